@@ -1,0 +1,133 @@
+// Package wake defines the message that wakerelay makes of each agent event,
+// and its text rendering. Orchestrators written in Go can decode into Wake.
+package wake
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// Version is the wake_message_version that this package describes.
+const Version = 2
+
+// Wake says that an agent finished, asked or broke, and what can be done about it.
+// schema.json documents every field.
+type Wake struct {
+	Version   int       `json:"wake_message_version"`
+	ID        string    `json:"id"`
+	Timestamp time.Time `json:"timestamp"`
+	Session   Session   `json:"session"`
+	Trigger   Trigger   `json:"trigger"`
+	Status    Status    `json:"status"`
+	State     State     `json:"state"`
+
+	// Response is this turn's final text, never an earlier turn's.
+	Response string  `json:"response,omitempty"`
+	Prompt   *Prompt `json:"prompt,omitempty"`
+	// Answers is what was chosen, on ask_user_question_answered.
+	Answers []Answer `json:"answers,omitempty"`
+	// Message is the error, the notice or the reason, on triggers that have one.
+	Message  string    `json:"message,omitempty"`
+	Tool     *Tool     `json:"tool,omitempty"`
+	Subagent *Subagent `json:"subagent,omitempty"`
+
+	PaneDelta []string `json:"pane_delta"`
+	// PaneContent is the whole capture, for destinations with legacy_sections.
+	PaneContent     []string         `json:"pane_content,omitempty"`
+	ContextPressure *ContextPressure `json:"context_pressure,omitempty"`
+	Activity        *Activity        `json:"activity,omitempty"`
+	BackgroundTasks []BackgroundTask `json:"background_tasks,omitempty"`
+	Actions         []string         `json:"actions"`
+	// Repeat marks a second firing of one event, which only dedup_mode "lightweight" sends.
+	Repeat bool `json:"repeat,omitempty"`
+}
+
+// Session identifies the agent.
+type Session struct {
+	AgentID     string `json:"agent_id"`
+	Handle      string `json:"handle"`
+	SessionID   string `json:"session_id"`
+	Label       string `json:"label"`
+	Program     string `json:"program"`
+	Host        string `json:"host"`
+	Cwd         string `json:"cwd"`
+	GitBranch   string `json:"git_branch,omitempty"`
+	Multiplexer string `json:"multiplexer,omitempty"`
+	// TmuxSessionName holds the zellij session's name too.
+	TmuxSessionName string `json:"tmux_session_name,omitempty"`
+	Pane            string `json:"pane,omitempty"`
+	// Headless is true for a run without a terminal, such as claude -p.
+	Headless bool `json:"headless,omitempty"`
+}
+
+// Prompt is what the agent waits for. A permission without a ToolName is a
+// dialog that the client announced without saying what it is about.
+type Prompt struct {
+	Kind      PromptKind      `json:"kind"`
+	Questions []Question      `json:"questions,omitempty"`
+	ToolName  string          `json:"tool_name,omitempty"`
+	ToolInput json.RawMessage `json:"tool_input,omitempty"`
+	Plan      string          `json:"plan,omitempty"`
+	// Truncated is true when ToolInput or Plan was cut to the size limit.
+	Truncated bool `json:"truncated,omitempty"`
+}
+
+// Question is one of up to four that an agent asks at once.
+type Question struct {
+	Question    string   `json:"question"`
+	Header      string   `json:"header"`
+	MultiSelect bool     `json:"multi_select"`
+	Options     []Option `json:"options"`
+}
+
+// Option is one choice; commands number them from 1.
+type Option struct {
+	Label       string `json:"label"`
+	Description string `json:"description"`
+}
+
+// Answer pairs a question with what was chosen or typed.
+type Answer struct {
+	Question string `json:"question"`
+	Answer   string `json:"answer"`
+}
+
+// Tool is a short summary of one call, without its input and output.
+type Tool struct {
+	Name string `json:"name"`
+	// Summary is the call's own description, or the file that it names.
+	Summary    string      `json:"summary,omitempty"`
+	Outcome    ToolOutcome `json:"outcome"`
+	DurationMS int64       `json:"duration_ms,omitempty"`
+	// Codes are the guard's rule codes, on guard_denied.
+	Codes []string `json:"codes,omitempty"`
+}
+
+// Subagent names the subagent that an event came from.
+type Subagent struct {
+	ID   string `json:"id"`
+	Type string `json:"type,omitempty"`
+}
+
+// ContextPressure is how full the model's context window is.
+type ContextPressure struct {
+	Percent int           `json:"percent"`
+	Level   PressureLevel `json:"level"`
+}
+
+// Activity counts the turn's tool calls; on session_end, the session's.
+type Activity struct {
+	NewFiles   int   `json:"new_files"`
+	Edits      int   `json:"edits"`
+	Commands   int   `json:"commands"`
+	Reads      int   `json:"reads"`
+	Tools      int   `json:"tools"`
+	DurationMS int64 `json:"duration_ms"`
+}
+
+// BackgroundTask is a shell or a subagent that still runs.
+type BackgroundTask struct {
+	ID          string `json:"id"`
+	Type        string `json:"type"`
+	Description string `json:"description,omitempty"`
+}

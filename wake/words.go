@@ -1,0 +1,124 @@
+package wake
+
+// Trigger is the event that caused a wake.
+type Trigger string
+
+// The triggers. Later releases may add more.
+const (
+	TriggerResponseComplete Trigger = "response_complete"
+	TriggerQuestion         Trigger = "ask_user_question"
+	TriggerQuestionAnswered Trigger = "ask_user_question_answered"
+	TriggerPlanReady        Trigger = "plan_ready"
+	TriggerPermission       Trigger = "permission_prompt"
+	TriggerIdle             Trigger = "idle_prompt"
+	TriggerAPIError         Trigger = "api_error"
+	TriggerToolFailure      Trigger = "tool_failure"
+	TriggerInterrupted      Trigger = "interrupted"
+	TriggerPreCompact       Trigger = "pre_compact"
+	TriggerSessionStart     Trigger = "session_start"
+	TriggerSessionEnd       Trigger = "session_end"
+	TriggerSessionLost      Trigger = "session_lost"
+	TriggerStalled          Trigger = "stalled"
+	TriggerSubagentComplete Trigger = "subagent_complete"
+	TriggerToolUsed         Trigger = "tool_used"
+	TriggerGuardDenied      Trigger = "guard_denied"
+	// TriggerNotice is a message for people from an orchestrator, or a test.
+	TriggerNotice Trigger = "notice"
+)
+
+// Triggers lists every trigger that this release emits.
+func Triggers() []Trigger {
+	return []Trigger{
+		TriggerResponseComplete, TriggerQuestion, TriggerQuestionAnswered, TriggerPlanReady,
+		TriggerPermission, TriggerIdle, TriggerAPIError, TriggerToolFailure, TriggerInterrupted,
+		TriggerPreCompact, TriggerSessionStart, TriggerSessionEnd, TriggerSessionLost, TriggerStalled,
+		TriggerSubagentComplete, TriggerToolUsed, TriggerGuardDenied, TriggerNotice,
+	}
+}
+
+// Status is a wake's headline for people.
+type Status string
+
+// The statuses. Later releases may add more.
+const (
+	StatusTaskComplete     Status = "task_complete"
+	StatusReviewComplete   Status = "review_complete"
+	StatusQuestion         Status = "question"
+	StatusPlanReady        Status = "plan_ready"
+	StatusPermission       Status = "permission"
+	StatusLimitReached     Status = "session_limit_reached"
+	StatusAPIError         Status = "api_error"
+	StatusAPIOverloaded    Status = "api_error_overloaded"
+	StatusAnswered         Status = "answered"
+	StatusAttention        Status = "attention" // idle, or a dialog that the client did not describe
+	StatusToolFailure      Status = "tool_failure"
+	StatusInterrupted      Status = "interrupted"
+	StatusCompacting       Status = "compacting"
+	StatusSessionStart     Status = "session_start"
+	StatusSessionEnd       Status = "session_end"
+	StatusSessionLost      Status = "session_lost"
+	StatusStalled          Status = "stalled"
+	StatusSubagentComplete Status = "subagent_complete"
+	StatusToolUsed         Status = "tool_used"
+	StatusGuardDenied      Status = "guard_denied"
+	StatusNotice           Status = "notice"
+)
+
+// Statuses lists every status that this release emits.
+func Statuses() []Status {
+	return []Status{
+		StatusTaskComplete, StatusReviewComplete, StatusQuestion, StatusPlanReady, StatusPermission,
+		StatusLimitReached, StatusAPIError, StatusAPIOverloaded, StatusAnswered, StatusAttention,
+		StatusToolFailure, StatusInterrupted, StatusCompacting, StatusSessionStart, StatusSessionEnd,
+		StatusSessionLost, StatusStalled, StatusSubagentComplete, StatusToolUsed, StatusGuardDenied,
+		StatusNotice,
+	}
+}
+
+// State is what the agent was doing when the wake was made.
+type State string
+
+// The states.
+const (
+	StateIdle            State = "idle"
+	StateWorking         State = "working"
+	StateAwaitingInput   State = "awaiting_user_input"
+	StatePermission      State = "permission_prompt"
+	StateMenu            State = "menu"
+	StateAnswerSubmitted State = "answer_submitted"
+	StateError           State = "error"
+	StateTerminated      State = "terminated"
+)
+
+// PromptKind says which of a Prompt's fields are set.
+type PromptKind string
+
+// The kinds of prompt.
+const (
+	PromptQuestion   PromptKind = "question"
+	PromptPermission PromptKind = "permission"
+	PromptPlan       PromptKind = "plan"
+)
+
+// PressureLevel grades a ContextPressure.
+type PressureLevel string
+
+// The levels of context pressure.
+const (
+	PressureOK       PressureLevel = "ok"
+	PressureWarning  PressureLevel = "warning"
+	PressureCritical PressureLevel = "critical"
+)
+
+// ToolOutcome is how a tool call ended.
+type ToolOutcome string
+
+// The outcomes of a tool call.
+const (
+	ToolSucceeded   ToolOutcome = "succeeded"
+	ToolFailed      ToolOutcome = "failed"
+	ToolInterrupted ToolOutcome = "interrupted"
+	ToolDenied      ToolOutcome = "denied"
+	// ToolExcepted is a call that the guard let through on an exception token.
+	ToolExcepted ToolOutcome = "excepted"
+)
