@@ -1,0 +1,80 @@
+// Package files has the few ways in which wakerelay writes to disk.
+package files
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+)
+
+// ReadText reads a file that a person may have saved with a byte order mark.
+func ReadText(path string) ([]byte, error) {
+	data, err := os.ReadFile(path)
+	return bytes.TrimPrefix(data, []byte("\ufeff")), err
+}
+
+// Open opens a private file, making its folders only when they turn out to be missing.
+func Open(path string, flag int) (*os.File, error) {
+	file, err := os.OpenFile(path, flag|os.O_CREATE, 0o600)
+	if !errors.Is(err, fs.ErrNotExist) {
+		return file, err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
+	}
+	return os.OpenFile(path, flag|os.O_CREATE, 0o600)
+}
+
+// Replace gives path new content, whole or not at all, and durably.
+func Replace(path string, data []byte, mode fs.FileMode) error {
+	dir := filepath.Dir(path)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(dir, "."+filepath.Base(path)+".*.tmp")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	_, err = file.Write(data)
+	if err := errors.Join(err, file.Chmod(mode), file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	if err := os.Rename(file.Name(), path); err != nil {
+		return err
+	}
+	return SyncDir(dir)
+}
+
+// SetAside moves a damaged file into dir, and returns its new path.
+func SetAside(path, dir string) (string, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return "", err
+	}
+	kept := filepath.Join(dir, time.Now().UTC().Format("20060102T150405.000000")+"-"+filepath.Base(path))
+	return kept, os.Rename(path, kept)
+}
+
+// MakePrivateDir makes dir in a shared place such as /tmp, and refuses one that someone else put there.
+func MakePrivateDir(dir string) error {
+	if err := os.Mkdir(dir, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return CheckPrivateDir(dir)
+}
+
+// CheckPrivateDir fails unless dir is a folder that only this user can enter.
+func CheckPrivateDir(dir string) error {
+	info, err := os.Lstat(dir)
+	if err != nil {
+		return err
+	}
+	if !info.IsDir() || !private(info) {
+		return fmt.Errorf("%s is not a private folder of this user", dir)
+	}
+	return nil
+}

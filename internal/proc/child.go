@@ -1,0 +1,27 @@
+package proc
+
+import (
+	"context"
+	"os/exec"
+	"time"
+)
+
+// Command is exec.CommandContext for a program that may hang or leave children:
+// when ctx ends, its whole process group is killed, and no inherited pipe keeps Wait from returning.
+func Command(ctx context.Context, name string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, name, args...)
+	cmd.SysProcAttr = ownSession()
+	cmd.Cancel = func() error { return killGroup(cmd.Process) }
+	cmd.WaitDelay = 200 * time.Millisecond
+	return cmd
+}
+
+// StartDetached starts cmd so that it outlives this process and its terminal.
+func StartDetached(cmd *exec.Cmd) error {
+	cmd.SysProcAttr = ownSession()
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	go func() { _ = cmd.Wait() }() // leaves no zombie under a long-lived starter
+	return nil
+}

@@ -1,0 +1,38 @@
+package proc
+
+import (
+	"strconv"
+	"strings"
+	"syscall"
+)
+
+// Lookup describes a running process; a zombie is not running.
+func Lookup(pid int) (Info, bool) {
+	// Raw calls: every hook does this, and os.ReadFile makes three times as many.
+	fd, err := syscall.Open("/proc/"+strconv.Itoa(pid)+"/stat", syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
+	if err != nil {
+		return Info{}, false
+	}
+	defer syscall.Close(fd)
+	var buffer [1024]byte
+	n, err := syscall.Read(fd, buffer[:])
+	if err != nil {
+		return Info{}, false
+	}
+	stat := string(buffer[:n])
+	open, shut := strings.IndexByte(stat, '('), strings.LastIndexByte(stat, ')')
+	// Places after the name, from proc(5).
+	const state, parent, group, foregroundGroup, startTime = 0, 1, 2, 5, 19
+	fields := strings.Fields(stat[shut+1:])
+	if open < 0 || shut < open || len(fields) <= startTime || fields[state] == "Z" || fields[state] == "X" {
+		return Info{}, false
+	}
+	info := Info{
+		ID:         ID{PID: pid},
+		Name:       stat[open+1 : shut],
+		Foreground: fields[group] == fields[foregroundGroup] && fields[state] != "T",
+	}
+	info.Parent, _ = strconv.Atoi(fields[parent])
+	info.Start, _ = strconv.ParseUint(fields[startTime], 10, 64)
+	return info, true
+}

@@ -1,0 +1,118 @@
+package registry
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// Mistake is one thing wrong in a configuration. It never repeats a secret.
+type Mistake struct {
+	File    string `json:"file"`
+	Line    int    `json:"line,omitempty"`
+	Key     string `json:"key,omitempty"`
+	Problem string `json:"problem"`
+}
+
+func (m Mistake) String() string {
+	place := m.File
+	if m.Line > 0 {
+		place = fmt.Sprintf("%s:%d", m.File, m.Line)
+	}
+	if m.Key != "" {
+		place += ": " + m.Key
+	}
+	return place + ": " + m.Problem
+}
+
+// Mistakes is the error of a configuration, in the order of the file.
+type Mistakes []Mistake
+
+func (m Mistakes) Error() string {
+	lines := make([]string, len(m))
+	for i, mistake := range m {
+		lines[i] = mistake.String()
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (m Mistakes) orNil() error {
+	if len(m) == 0 {
+		return nil
+	}
+	slices.SortStableFunc(m, func(a, b Mistake) int { return a.Line - b.Line })
+	return m
+}
+
+// Report collects the mistakes under one table; the loader adds the file and line.
+type Report struct {
+	prefix string
+	found  *Mistakes
+}
+
+// In reports on a table below this one. An array's entries are "name.0", "name.1".
+func (r *Report) In(table string) *Report {
+	return &Report{prefix: r.prefix + table + ".", found: r.found}
+}
+
+// Add records a mistake in key.
+func (r *Report) Add(key, format string, args ...any) {
+	*r.found = append(*r.found, Mistake{Key: r.prefix + key, Problem: fmt.Sprintf(format, args...)})
+}
+
+// Word checks that a value, when set, is one of allowed, and corrects its letter case.
+func (r *Report) Word(key string, value *string, allowed ...string) {
+	if *value == "" {
+		return
+	}
+	if err := setWord(value, *value, allowed...); err != nil {
+		r.Add(key, "%v", err)
+	}
+}
+
+// Glob checks a pattern.
+func (r *Report) Glob(key, pattern string) {
+	if _, err := path.Match(pattern, ""); err != nil {
+		r.Add(key, "%q is not a valid pattern", pattern)
+	}
+}
+
+// words is Report.Word for a list.
+func words[W ~string](report *Report, key string, values, allowed []W) {
+	for i, value := range values {
+		word, err := oneOf(value, allowed)
+		if err != nil {
+			report.Add(key, "%v", err)
+			continue
+		}
+		values[i] = word
+	}
+}
+
+func oneOf[W ~string](written W, allowed []W) (W, error) {
+	names := make([]string, len(allowed))
+	for i, word := range allowed {
+		if strings.EqualFold(string(word), strings.TrimSpace(string(written))) {
+			return word, nil
+		}
+		names[i] = string(word)
+	}
+	return "", fmt.Errorf("%q is not one of %s%s", written, strings.Join(names, ", "), Suggest(string(written), names))
+}
+
+// Suggest is `; did you mean "x"?` for the nearest of known, or "" when none is near.
+func Suggest(written string, known []string) string {
+	best, least := "", max(len(written)/3, 2)+1
+	for _, name := range known {
+		if distance := levenshtein.ComputeDistance(strings.ToLower(written), strings.ToLower(name)); distance < least {
+			best, least = name, distance
+		}
+	}
+	if best == "" {
+		return ""
+	}
+	return fmt.Sprintf("; did you mean %q?", best)
+}

@@ -1,0 +1,71 @@
+package registry
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// ProjectFile is the name of a project's own settings.
+const ProjectFile = ".wakerelay.toml"
+
+// Project is a .wakerelay.toml. It arrives with a clone, so it can set only
+// the language, capture sizes and stricter guard rules.
+type Project struct {
+	// File is empty when the project has none.
+	File         string       `toml:"-"`
+	Version      int          `toml:"version"`
+	Language     string       `toml:"language"`
+	HookSettings Overrides    `toml:"hook_settings"`
+	Guard        ProjectGuard `toml:"guard"`
+}
+
+// LoadProject reads the nearest project file from dir up to the root of its repository.
+// With Mistakes it still returns what a project may set.
+func LoadProject(dir string) (*Project, error) {
+	project := &Project{}
+	for filepath.IsAbs(dir) {
+		file := filepath.Join(dir, ProjectFile)
+		// A clone can hold a link to a device or a pipe, which would never end.
+		if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() {
+			project.File = file
+			err := loadFile(file, project)
+			project.dropForbidden()
+			return project, err
+		}
+		parent := filepath.Dir(dir)
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil || parent == dir {
+			break
+		}
+		dir = parent
+	}
+	return project, nil
+}
+
+func projectMaySet(key string) bool {
+	switch strings.ToLower(key) {
+	case "language", "pane_capture_lines", "min_context_lines", "transcript_extract_chars":
+		return true
+	}
+	return false
+}
+
+func (p *Project) dropForbidden() {
+	for key := range p.HookSettings {
+		if !projectMaySet(key) {
+			delete(p.HookSettings, key)
+		}
+	}
+}
+
+func (p *Project) check(report *Report) {
+	in := report.In("hook_settings")
+	for key := range p.HookSettings {
+		if !projectMaySet(key) {
+			in.Add(key, "a project file may set only the language, capture sizes and stricter guard rules")
+		}
+	}
+	p.dropForbidden()
+	p.HookSettings.check(in)
+	p.Guard.check(report.In("guard"))
+}
