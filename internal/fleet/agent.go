@@ -1,0 +1,84 @@
+// Package fleet describes agents, answers and deliveries as the relay and its clients see them.
+package fleet
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/wakerelay/wakerelay/internal/spool"
+	"github.com/wakerelay/wakerelay/wake"
+)
+
+// Agent is one session as it is now, carried across /clear by its pane. Its handle never changes.
+type Agent struct {
+	wake.Session
+	State wake.State `json:"state"`
+	// Since is when State began.
+	Since     time.Time `json:"since"`
+	LastEvent time.Time `json:"last_event"`
+	// LastWake is the id of the newest wake that was not noise, and Status and LastLine are from it.
+	LastWake        string                `json:"last_wake,omitempty"`
+	Status          wake.Status           `json:"status,omitempty"`
+	LastLine        string                `json:"last_line,omitempty"`
+	ContextPressure *wake.ContextPressure `json:"context_pressure,omitempty"`
+	// OpenPrompts are the ids of the wakes that `answer` can settle, oldest first.
+	OpenPrompts []string `json:"open_prompts,omitempty"`
+	// Attended is true once someone has dealt with LastWake.
+	Attended bool         `json:"attended"`
+	Mute     *Mute        `json:"mute,omitempty"`
+	Origin   spool.Origin `json:"origin,omitzero"`
+}
+
+// Mute ends at Until, after Turns more turns, or, with neither, when it is lifted.
+type Mute struct {
+	Until time.Time `json:"until,omitzero"`
+	Turns int       `json:"turns,omitempty"`
+}
+
+// NeedsSomeone is true for an agent that will not go on by itself, and that nobody has dealt with.
+func (a Agent) NeedsSomeone() bool {
+	switch a.State {
+	case wake.StateAwaitingInput, wake.StatePermission, wake.StateMenu:
+		return true
+	case wake.StateIdle, wake.StateError:
+		return a.LastWake != "" && !a.Attended
+	}
+	return a.Status == wake.StatusStalled && !a.Attended
+}
+
+// Answers is true when name is the agent's handle, agent_id, multiplexer session, label or session id.
+func (a Agent) Answers(name string) bool {
+	return name != "" && (name == a.Handle || name == a.AgentID || name == a.TmuxSessionName || name == a.Label || name == a.SessionID)
+}
+
+// Find picks the one agent that name fits. A handle wins, and a living agent over one that has ended.
+func Find(agents []Agent, name string) (Agent, error) {
+	var living, ended []Agent
+	for _, agent := range agents {
+		switch {
+		case agent.Handle == name:
+			return agent, nil
+		case !agent.Answers(name):
+		case agent.State == wake.StateTerminated:
+			ended = append(ended, agent)
+		default:
+			living = append(living, agent)
+		}
+	}
+	fits := living
+	if len(fits) == 0 {
+		fits = ended
+	}
+	switch len(fits) {
+	case 0:
+		return Agent{}, fmt.Errorf("no agent is called %q; `wakerelay status` lists them", name)
+	case 1:
+		return fits[0], nil
+	}
+	choices := make([]string, len(fits))
+	for i, agent := range fits {
+		choices[i] = strings.Join(strings.Fields(fmt.Sprintf("%s (%s %s %s)", agent.Handle, agent.State, agent.Pane, agent.Cwd)), " ")
+	}
+	return Agent{}, fmt.Errorf("%q fits %d agents; use a handle: %s", name, len(fits), strings.Join(choices, ", "))
+}

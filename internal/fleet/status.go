@@ -1,0 +1,70 @@
+package fleet
+
+import (
+	"time"
+
+	"github.com/wakerelay/wakerelay/wake"
+)
+
+// Status is everything that `status` shows.
+type Status struct {
+	// RelayPID is 0 while no relay runs.
+	RelayPID     int           `json:"relay_pid"`
+	Agents       []Agent       `json:"agents"`
+	Destinations []Destination `json:"destinations"`
+	// Problems are for the user to mend: a broken config, files set aside.
+	Problems []string `json:"problems"`
+}
+
+// Destination sums up the deliveries to one destination.
+type Destination struct {
+	Name    string `json:"name"`
+	Type    string `json:"type"`
+	Sent    int    `json:"sent"`
+	Failed  int    `json:"failed"`
+	Pending int    `json:"pending"`
+	// LatencyMS is the mean time from being due to being delivered.
+	LatencyMS int64 `json:"latency_ms"`
+	// Problem says why it is not delivering, and the remedy where there is one.
+	Problem string `json:"problem,omitempty"`
+}
+
+// DeliveryState is how far one wake has come to one destination.
+type DeliveryState string
+
+// The states of a delivery. Only Pending and Failed can still change.
+const (
+	Pending DeliveryState = "pending"
+	Sent    DeliveryState = "sent"
+	Failed  DeliveryState = "failed"
+	// Withdrawn was dealt with before it was sent.
+	Withdrawn DeliveryState = "withdrawn"
+	// Skipped was held back by a rule, which Detail names.
+	Skipped DeliveryState = "skipped"
+)
+
+// Delivery is one wake's way to one destination.
+type Delivery struct {
+	Destination string        `json:"destination"`
+	State       DeliveryState `json:"state"`
+	Attempts    int           `json:"attempts"`
+	// At is when a pending delivery is next tried, or when it ended.
+	At     time.Time `json:"at"`
+	Detail string    `json:"detail,omitempty"`
+}
+
+// Settlement says who or what dealt with a wake.
+type Settlement struct {
+	By    string    `json:"by"`
+	At    time.Time `json:"at"`
+	Reply *Reply    `json:"reply,omitempty"`
+}
+
+// Record is a wake with all that became of it.
+type Record struct {
+	Wake wake.Wake `json:"wake"`
+	// NotRouted says why the wake stayed in the journal: noise, muted, held.
+	NotRouted  string      `json:"not_routed,omitempty"`
+	Settled    *Settlement `json:"settled,omitempty"`
+	Deliveries []Delivery  `json:"deliveries"`
+}
