@@ -1,0 +1,19 @@
+// Package twilio is the destination of that type.
+package twilio
+
+import (
+	"context"
+
+	"github.com/wakerelay/wakerelay/internal/delivery"
+)
+
+type unfinished struct{}
+
+// New makes the destination.
+func New(delivery.Setup) delivery.Destination { return unfinished{} }
+
+func (unfinished) Traits() delivery.Traits { return delivery.Traits{Concurrency: 1} }
+
+func (unfinished) Deliver(context.Context, delivery.Message) delivery.Result {
+	return delivery.Result{Outcome: delivery.Refused, Detail: "twilio is not built yet"}
+}
