@@ -2,4 +2,6 @@ package cli
 
 import "github.com/spf13/cobra"
 
-func (a *App) setupCommands() []*cobra.Command { return nil }
+func (a *App) setupCommands() []*cobra.Command {
+	return []*cobra.Command{a.registerHooksCommand(), a.backupCommand()}
+}
