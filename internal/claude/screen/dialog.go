@@ -1,0 +1,124 @@
+package screen
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/wakerelay/wakerelay/wake"
+)
+
+// Dialog is a question, a permission request or a plan that waits for an answer.
+type Dialog struct {
+	Kind wake.PromptKind
+	// Title is the first row, such as "Bash command"; empty when the dialog is taller than the pane.
+	Title string
+	// body is what stands between the title and the options.
+	body []row
+}
+
+// Text is all that the dialog says above its options.
+func (d *Dialog) Text() string { return d.Title + "\n" + join(d.body) }
+
+// Option is one numbered choice.
+type Option struct {
+	Number int
+	// Label has the option's further rows too, after newlines.
+	Label    string
+	Selected bool
+}
+
+// readPanel reads what the client draws in place of the input box.
+func (s *Screen) readPanel(rows []row) {
+	rows = slices.DeleteFunc(rows, row.blank)
+	first, options := findOptions(rows)
+	top := lastIndex(rows[:first], row.edge)
+	body := rows[top+1 : first]
+	if len(body) == 0 || slices.ContainsFunc(body, isConversation) {
+		return
+	}
+	d := &Dialog{body: body}
+	if top >= 0 {
+		d.Title, d.body = body[0].trimmed(), body[1:]
+	} else if body[len(body)-1].indent() > 1 {
+		return // as deep as conversation text, and with no rule above to tell it from that
+	}
+	s.Options = options
+	if d.Kind = classify(d.Title, body, options); d.Kind != "" {
+		s.Dialog = d
+		return
+	}
+	s.Menu = top >= 0 && (len(options) > 0 || isKeyHint(rows[len(rows)-1]))
+}
+
+func isConversation(r row) bool {
+	_, isMessage := r.message()
+	return isMessage || strings.HasPrefix(r.text, cursor)
+}
+
+// classify takes any unknown choice that starts with "Yes" for a permission, which is the hardest to answer by mistake.
+func classify(title string, body []row, options []Option) wake.PromptKind {
+	asks := body[len(body)-1].trimmed()
+	switch {
+	case len(options) == 0:
+		return ""
+	case hasAnyPrefix(title, "Ask · ", "Ask  ", "☐ ", "☒ ", "←  ") || title == "Ask":
+		return wake.PromptQuestion
+	case title == "" && slices.ContainsFunc(options, func(o Option) bool { return strings.Contains(o.Label, "Type something") }):
+		return wake.PromptQuestion
+	case hasAnyPrefix(title, "Ready to code?", "Exit plan mode?") || title == "" && strings.HasSuffix(asks, "like to proceed?"):
+		return wake.PromptPlan
+	case hasAnyPrefix(options[0].Label, "Yes", "Allow") || strings.HasPrefix(asks, "Do you want to"):
+		return wake.PromptPermission
+	}
+	return ""
+}
+
+// findOptions reads the list around the last cursor, and says where it starts: at the end of rows if there is none.
+func findOptions(rows []row) (first int, options []Option) {
+	at := lastIndex(rows, func(r row) bool { return strings.HasPrefix(r.trimmed(), cursor+" ") })
+	if at < 0 {
+		return len(rows), nil
+	}
+	column := rows[at].indent()
+	first = len(rows)
+	for i := at; i >= 0; i-- {
+		option, ok := parseOption(rows[i], column)
+		if ok {
+			first = i
+		}
+		// The old client draws a rule above a question's last option.
+		if option.Number == 1 || rows[i].edge() && (first != i+1 || column > 0) {
+			break
+		}
+	}
+	for i := first; i < len(rows); i++ {
+		option, ok := parseOption(rows[i], column)
+		switch {
+		case ok && (options == nil || option.Number == options[len(options)-1].Number+1):
+			options = append(options, option)
+		case rows[i].edge() && i+1 < len(rows) && strings.HasSuffix(rows[i+1].text, "Chat about this"):
+		case rows[i].edge() || isConversation(rows[i]) && i != at:
+			return len(rows), nil // the list is part of the conversation
+		case rows[i].indent() > column+2:
+			options[len(options)-1].Label += "\n" + rows[i].trimmed()
+		}
+	}
+	return first, options
+}
+
+// parseOption reads "❯ 2. Label" or "  2. Label", where the cursor's place is column.
+func parseOption(r row, column int) (Option, bool) {
+	text, marked := r.trimmed(), false
+	for _, mark := range []string{cursor + " ", "↑ ", "↓ "} {
+		if rest, ok := strings.CutPrefix(text, mark); ok {
+			text, marked = rest, true
+		}
+	}
+	digits, label, _ := strings.Cut(text, ".")
+	number, err := strconv.Atoi(digits)
+	if err != nil || number < 1 || marked && r.indent() != column || !marked && r.indent() != column+2 {
+		return Option{}, false
+	}
+	return Option{Number: number, Label: strings.TrimSpace(label), Selected: strings.HasPrefix(r.trimmed(), cursor)}, true
+}

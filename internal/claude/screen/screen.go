@@ -1,0 +1,102 @@
+// Package screen reads Claude Code's terminal screen. Nothing else knows how that looks.
+package screen
+
+import (
+	"slices"
+	"strings"
+)
+
+// Screen is what the client shows. With no Input, Dialog or Menu, there is no telling what a key would do.
+type Screen struct {
+	// Input is true when the input box is visible and takes what is typed.
+	Input bool
+	// Draft is the text in the input box, with a leading "!" in shell mode. A dim suggestion is no draft.
+	Draft  string
+	Busy   bool
+	Dialog *Dialog
+	// Menu is true for a chooser or viewer that is no prompt of the agent, such as /model.
+	Menu bool
+	// Options are the numbered choices of the dialog or menu.
+	Options []Option
+	// ContextPercent is the share of the context in use, from the status line; -1 if none is shown.
+	ContextPercent int
+}
+
+// Read interprets a capture.
+func Read(styled string) Screen {
+	rows := split(styled)
+	s := Screen{ContextPercent: -1}
+	box, found := findInput(rows)
+	if !found {
+		s.readPanel(rows)
+		return s
+	}
+	footer := rows[box.bottom+1:]
+	if slices.ContainsFunc(footer, row.flush) {
+		return s // a shell has written below what the client left behind
+	}
+	if slices.ContainsFunc(footer, func(r row) bool { return hasAnyPrefix(r.trimmed(), "search prompts:", "no matching prompt:") }) {
+		s.Menu = true
+		return s
+	}
+	s.Input, s.Draft, s.ContextPercent = true, box.draft(rows), contextPercent(footer)
+	last := lastIndex(rows[:box.top], row.flush)
+	s.Busy = strings.Contains(join(footer), "esc to interrupt") ||
+		last >= 0 && rows[last].spinner() && strings.Contains(rows[last].text, "…")
+	return s
+}
+
+// Lines is a capture's text without escape codes, rules, blank rows, and whatever changes while the state does not.
+func Lines(styled string) []string {
+	rows := split(styled)
+	lines := []string{}
+	box, found := findInput(rows)
+	if !found {
+		if last := lastIndex(rows, func(r row) bool { return !r.blank() }); last >= 0 && isKeyHint(rows[last]) {
+			rows = rows[:last]
+		}
+		return appendContent(lines, rows)
+	}
+	above := rows[:box.top]
+	for len(above) > 0 && isNotice(above[len(above)-1]) {
+		above = above[:len(above)-1]
+	}
+	lines = appendContent(lines, above)
+	if draft := box.draft(rows); draft != "" {
+		lines = append(lines, strings.Split(cursor+" "+strings.ReplaceAll(draft, "\n", "\n  "), "\n")...)
+	}
+	below := rows[box.bottom+1:]
+	if shell := slices.IndexFunc(below, row.flush); shell >= 0 {
+		lines = appendContent(lines, below[shell:])
+	}
+	return lines
+}
+
+func appendContent(lines []string, rows []row) []string {
+	inTip := false
+	for _, r := range rows {
+		result, isResult := strings.CutPrefix(r.trimmed(), "⎿")
+		const wrappedResult = 5
+		inTip = isResult && hasAnyPrefix(strings.TrimSpace(result), "Tip:", "Running…") ||
+			inTip && !isResult && r.indent() >= wrappedResult
+		if inTip || r.blank() || r.rule() || r.edge() || r.spinner() {
+			continue
+		}
+		// The bullet blinks while a tool runs or waits.
+		if text, ok := r.message(); ok {
+			r.text = "  " + text
+		}
+		lines = append(lines, strings.TrimRight(strings.ReplaceAll(r.text, nbsp, " "), " "))
+	}
+	return lines
+}
+
+// isNotice is true for the passing remarks that are set flush right on top of the input box.
+func isNotice(r row) bool {
+	const flushRight = 16
+	return r.indent() >= flushRight || strings.HasSuffix(r.text, "· /effort")
+}
+
+func isKeyHint(r row) bool {
+	return containsAny(strings.ToLower(r.text), "esc to ", "ctrl+o to toggle", "ctrl-g to edit")
+}

@@ -1,0 +1,121 @@
+package pane
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+)
+
+const terminalPrefix = "terminal_"
+
+func (r Ref) zellij(ctx context.Context, action ...string) (string, error) {
+	cmd := r.command(ctx, append([]string{"--session=" + r.Session, "action"}, action...)...)
+	cmd.Env = append(os.Environ(), "ZELLIJ_SOCKET_DIR="+r.Socket)
+	return r.output(ctx, cmd)
+}
+
+// lacksPaneIDs is true when zellij rejected the command line, as 0.43 does with --pane-id, having done nothing.
+func lacksPaneIDs(err error) bool {
+	exit, exited := errors.AsType[*exec.ExitError](err)
+	return exited && exit.ExitCode() == 2
+}
+
+// requireFocus passes only if every attached client is on this pane, as 0.43 acts for one of them.
+func (r Ref) requireFocus(ctx context.Context) error {
+	output, err := r.zellij(ctx, "list-clients")
+	if err != nil {
+		return err
+	}
+	return r.parseFocus(output)
+}
+
+func (r Ref) parseFocus(clients string) error {
+	attached := false
+	for row := range strings.Lines(clients) {
+		fields := strings.Fields(row)
+		if len(fields) < 2 || !isNumber(fields[0]) {
+			continue
+		}
+		if fields[1] != r.ID {
+			return fmt.Errorf("%w, which is %s; the agent is in %s", ErrUnfocused, fields[1], r.ID)
+		}
+		attached = true
+	}
+	if !attached {
+		return fmt.Errorf("%w, and nobody is attached to session %q", ErrUnfocused, r.Session)
+	}
+	return nil
+}
+
+func (r Ref) zellijDump(ctx context.Context, lines int) (string, error) {
+	dump := []string{"dump-screen"}
+	if lines > 0 {
+		dump = append(dump, "--full")
+	}
+	styled, err := r.zellij(ctx, append(dump, "--pane-id", r.ID, "--ansi")...)
+	if lacksPaneIDs(err) {
+		styled, err = r.zellijDumpFocused(ctx, dump)
+	} else if err == nil && styled == "" {
+		err = fmt.Errorf("zellij shows nothing for pane %s", r.ID)
+	}
+	if err != nil || lines <= 0 {
+		return styled, err
+	}
+	// A dump does not say where the scrollback ends.
+	const screenRows = 60
+	return lastRows(styled, lines+screenRows), nil
+}
+
+func (r Ref) zellijDumpFocused(ctx context.Context, dump []string) (string, error) {
+	if err := r.requireFocus(ctx); err != nil {
+		return "", err
+	}
+	dir, err := os.MkdirTemp("", "wakerelay-dump")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(dir)
+	path := filepath.Join(dir, "screen")
+	if _, err := r.zellij(ctx, append(dump, path)...); err != nil {
+		return "", err
+	}
+	// The focus may have moved meanwhile.
+	if err := r.requireFocus(ctx); err != nil {
+		return "", err
+	}
+	text, err := os.ReadFile(path)
+	return string(text), err
+}
+
+func (r Ref) zellijPaste(ctx context.Context, text string) error {
+	_, err := r.zellij(ctx, "paste", "--pane-id", r.ID, "--", text)
+	if !lacksPaneIDs(err) {
+		return err
+	}
+	return r.zellijFocused(ctx, "write-chars", "--", "\x1b[200~"+text+"\x1b[201~")
+}
+
+func (r Ref) zellijWrite(ctx context.Context, sequence string) error {
+	var codes []string
+	for _, code := range []byte(sequence) {
+		codes = append(codes, strconv.Itoa(int(code)))
+	}
+	_, err := r.zellij(ctx, append([]string{"write", "--pane-id", r.ID}, codes...)...)
+	if !lacksPaneIDs(err) {
+		return err
+	}
+	return r.zellijFocused(ctx, append([]string{"write"}, codes...)...)
+}
+
+func (r Ref) zellijFocused(ctx context.Context, action ...string) error {
+	if err := r.requireFocus(ctx); err != nil {
+		return err
+	}
+	_, err := r.zellij(ctx, action...)
+	return err
+}
