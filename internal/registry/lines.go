@@ -37,8 +37,28 @@ func KeyLines(data []byte) Lines {
 			table = key
 		}
 		lines[key[1:]] = line
+		if node.Kind == unstable.KeyValue {
+			lines.addInline(&parser, key[1:], node.Value())
+		}
 	}
 	return lines
+}
+
+// addInline adds the keys inside { braces }.
+func (l Lines) addInline(parser *unstable.Parser, key string, value *unstable.Node) {
+	for i, children := 0, value.Children(); children.Next(); i++ {
+		child := children.Node()
+		if child.Kind != unstable.KeyValue {
+			l.addInline(parser, key+"."+strconv.Itoa(i), child)
+			continue
+		}
+		inner := key
+		for parts := child.Key(); parts.Next(); {
+			inner += "." + strings.ToLower(string(parts.Node().Data))
+			l[inner] = parser.Shape(parts.Node().Raw).Start.Line
+		}
+		l.addInline(parser, inner, child.Value())
+	}
 }
 
 // Nearest is the line of key, else of the closest table around it, else 0.
@@ -56,11 +76,13 @@ func (l Lines) Nearest(key string) int {
 	}
 }
 
+// keyAt is the outermost key on a line.
 func (l Lines) keyAt(line int) string {
+	found := ""
 	for key, at := range l {
-		if at == line {
-			return key
+		if at == line && (found == "" || key < found) {
+			found = key
 		}
 	}
-	return ""
+	return found
 }

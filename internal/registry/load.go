@@ -26,6 +26,14 @@ func Load(file string) (*Config, error) {
 	return config, err
 }
 
+// Parse is Load for text that is not in a file yet; name stands for the file in Mistakes.
+func Parse(name string, data []byte) (*Config, error) {
+	config := Defaults()
+	err := parse(name, data, config)
+	config.addDefaultDesktop()
+	return config, err
+}
+
 // document is the root of a config file.
 type document interface{ check(*Report) }
 
@@ -36,6 +44,12 @@ func loadFile(file string, into document) error {
 		return nil
 	case err != nil:
 		return Mistakes{{File: file, Problem: err.Error()}}
+	}
+	return parse(file, data, into)
+}
+
+func parse(file string, data []byte, into document) error {
+	switch {
 	case len(data) > maxFileSize:
 		return Mistakes{{File: file, Problem: "the file is larger than 1 MiB"}}
 	case !utf8.Valid(data):

@@ -132,6 +132,13 @@ func (o Overrides) check(report *Report) {
 	}
 }
 
+// The sources of settings, other than an agent's entry.
+const (
+	SourceUser        = "user file"
+	SourceProject     = "project file"
+	SourceEnvironment = "environment"
+)
+
 // Layer is a source of settings.
 type Layer struct {
 	Source string
@@ -147,12 +154,12 @@ func (c *Config) Layers(agent Agent, project *Project) []Layer {
 		}
 	}
 	return []Layer{
-		{"user file", language(c.Language)},
-		{"user file", c.HookSettings},
+		{SourceUser, language(c.Language)},
+		{SourceUser, c.HookSettings},
 		{"agent " + agent.AgentID, agent.HookSettings},
-		{"project file", language(project.Language)},
-		{"project file", project.HookSettings},
-		{"environment", environment},
+		{SourceProject, language(project.Language)},
+		{SourceProject, project.HookSettings},
+		{SourceEnvironment, environment},
 	}
 }
 
