@@ -31,7 +31,7 @@ type Card struct {
 type Composer struct {
 	renderer *alert.Renderer
 	keys     registry.Remote
-	// Terse leaves out the descriptions of a question's options.
+	// Terse shortens a question and leaves out descriptions, so that the options fit an SMS.
 	Terse bool
 }
 
@@ -52,6 +52,8 @@ func (c Composer) Compose(m delivery.Message) Card {
 	case len(m.Earlier) > 0:
 	case c.keys.Detail == registry.DetailMinimal:
 		card.Body = ""
+	case m.Wake.Status == wake.StatusNotice && m.Wake.Message != "":
+		card.Body = strings.TrimSpace(plain.Text(m.Wake.Message))
 	case prompt == nil:
 	case prompt.Kind == wake.PromptQuestion && len(prompt.Questions) > 0:
 		card.Body, card.Prompt, card.Choices = c.questions(prompt.Questions), prompt, rendered.Choices
@@ -80,7 +82,11 @@ func (c Composer) Compose(m delivery.Message) Card {
 func (c Composer) questions(questions []wake.Question) string {
 	var lines []string
 	for _, question := range questions {
-		lines = append(lines, plain.Line(question.Question))
+		text := plain.Line(question.Question)
+		if c.Terse {
+			text = alert.Cut(text, alert.SummaryLimit)
+		}
+		lines = append(lines, text)
 		for i, option := range question.Options {
 			line := fmt.Sprintf("%d) %s", i+1, plain.Line(option.Label))
 			if description := plain.Line(option.Description); description != "" && !c.Terse {
@@ -97,6 +103,11 @@ func (c Card) WithBody(body string) Card {
 	c.Body = body
 	c.Choices = slices.DeleteFunc(slices.Clone(c.Choices), func(choice alert.Choice) bool { return grants(choice.Reply) })
 	return c
+}
+
+// Allows is true while the card offers Allow.
+func (c Card) Allows() bool {
+	return slices.ContainsFunc(c.Choices, func(choice alert.Choice) bool { return grants(choice.Reply) })
 }
 
 func grants(reply fleet.Reply) bool {
