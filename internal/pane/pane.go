@@ -36,7 +36,9 @@ const (
 	Tab       Key = "Tab"
 	Up        Key = "Up"
 	Down      Key = "Down"
+	Right     Key = "Right"
 	Backspace Key = "BSpace"
+	EraseLine Key = "C-u"
 )
 
 // Capture reads the visible rows and up to lines of scrollback. Its Ref is usable even after an error.
@@ -89,6 +91,10 @@ func (k Key) sequence() string {
 		return "\x1b[A"
 	case Down:
 		return "\x1b[B"
+	case Right:
+		return "\x1b[C"
+	case EraseLine:
+		return "\x15"
 	case Backspace:
 		return "\x7f"
 	}

@@ -13,6 +13,10 @@ type Dialog struct {
 	Kind wake.PromptKind
 	// Title is the first row, such as "Bash command"; empty when the dialog is taller than the pane.
 	Title string
+	// Amendable is true when Tab opens a text field in the selected option.
+	Amendable bool
+	// Editing is true when the selected option is a text field, which takes digits as text.
+	Editing bool
 	// body is what stands between the title and the options.
 	body []row
 }
@@ -31,24 +35,71 @@ type Option struct {
 // readPanel reads what the client draws in place of the input box.
 func (s *Screen) readPanel(rows []row) {
 	rows = slices.DeleteFunc(rows, row.blank)
-	first, options := findOptions(rows)
-	top := lastIndex(rows[:first], row.edge)
-	body := rows[top+1 : first]
-	if len(body) == 0 || slices.ContainsFunc(body, isConversation) {
+	first, options := len(rows), []Option(nil)
+	if at := lastIndex(rows, func(r row) bool { return strings.HasPrefix(r.trimmed(), cursor+" ") }); at >= 0 {
+		first, options = findOptions(rows, at, rows[at].indent())
+	}
+	d := readDialog(rows[:first], options)
+	switch {
+	case d == nil:
+	case d.Kind != "":
+		s.Dialog, s.Options = d, options
+		d.readHints(strings.ToLower(join(rows[first:][max(len(rows)-first-2, 0):])), options)
+	case d.Title != "" && (len(options) > 0 || isKeyHint(rows[len(rows)-1])):
+		s.Menu, s.Options = true, options
+	}
+}
+
+// readHeldDialog reads the dialog, with no cursor, that the current client shows above a draft.
+func (s *Screen) readHeldDialog(above []row) {
+	above = slices.DeleteFunc(slices.Clone(above), row.blank)
+	held := lastIndex(above, func(r row) bool {
+		return hasAnyPrefix(r.trimmed(), "Send or clear your message to answer", "You can answer in a moment")
+	})
+	if held < 0 || slices.ContainsFunc(above[held+1:], func(r row) bool { return !isNotice(r) }) {
 		return
+	}
+	above = above[:held]
+	at := lastIndex(above, func(r row) bool { return strings.HasPrefix(r.trimmed(), "1. ") })
+	if at < 0 {
+		return
+	}
+	first, options := findOptions(above, at, above[at].indent()-2)
+	if d := readDialog(above[:first], options); d != nil && d.Kind != "" {
+		s.Dialog, s.Options = d, options
+	}
+}
+
+// readDialog reads upwards from the options. The Kind is empty for a panel that is no dialog.
+func readDialog(rows []row, options []Option) *Dialog {
+	top := lastIndex(rows, row.edge)
+	body := rows[top+1:]
+	if len(body) == 0 || slices.ContainsFunc(body, isConversation) {
+		return nil
 	}
 	d := &Dialog{body: body}
 	if top >= 0 {
 		d.Title, d.body = body[0].trimmed(), body[1:]
 	} else if body[len(body)-1].indent() > 1 {
-		return // as deep as conversation text, and with no rule above to tell it from that
+		return nil // as deep as conversation text, and with no rule above to tell it from that
 	}
-	s.Options = options
-	if d.Kind = classify(d.Title, body, options); d.Kind != "" {
-		s.Dialog = d
-		return
+	d.Kind = classify(d.Title, body, options)
+	return d
+}
+
+func (d *Dialog) readHints(hints string, options []Option) {
+	at := slices.IndexFunc(options, func(o Option) bool { return o.Selected })
+	switch {
+	case at < 0:
+	case d.Kind == wake.PromptQuestion:
+		d.Editing = strings.Contains(hints, "ctrl+g to edit") || strings.Contains(options[at].Label, "Type something")
+	case d.Kind == wake.PromptPlan:
+		d.Editing = !hasAnyPrefix(options[at].Label, "Yes", "No")
+	default:
+		d.Amendable = strings.Contains(hints, "tab to amend")
+		d.Editing = !d.Amendable && strings.Contains(hints, "esc to cancel") && !strings.Contains(hints, "enter to confirm") &&
+			(at == 0 || at == len(options)-1) && hasAnyPrefix(options[at].Label, "Yes,", "No,")
 	}
-	s.Menu = top >= 0 && (len(options) > 0 || isKeyHint(rows[len(rows)-1]))
 }
 
 func isConversation(r row) bool {
@@ -74,13 +125,8 @@ func classify(title string, body []row, options []Option) wake.PromptKind {
 	return ""
 }
 
-// findOptions reads the list around the last cursor, and says where it starts: at the end of rows if there is none.
-func findOptions(rows []row) (first int, options []Option) {
-	at := lastIndex(rows, func(r row) bool { return strings.HasPrefix(r.trimmed(), cursor+" ") })
-	if at < 0 {
-		return len(rows), nil
-	}
-	column := rows[at].indent()
+// findOptions reads the list around rows[at], and says where it starts: at the end of rows if there is none.
+func findOptions(rows []row, at, column int) (first int, options []Option) {
 	first = len(rows)
 	for i := at; i >= 0; i-- {
 		option, ok := parseOption(rows[i], column)

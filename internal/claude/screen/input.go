@@ -3,7 +3,10 @@ package screen
 import (
 	"slices"
 	"strings"
+	"unicode"
 )
+
+const queuedHint = "Press up to edit queued messages"
 
 // inputBox is the places of the two rules around the input.
 type inputBox struct{ top, bottom int }
@@ -43,6 +46,50 @@ func (b inputBox) draft(rows []row) string {
 
 // isStockHint knows the client's own hints, for a capture that has no styles to tell them by.
 func isStockHint(text string) bool {
-	return text == "Press up to edit queued messages" ||
+	return text == queuedHint ||
 		strings.HasPrefix(text, `Try "`) && strings.HasSuffix(text, `"`) && strings.Count(text, `"`) == 2
+}
+
+// DraftIs is true when the input holds this pasted text and nothing else. A long paste shows as a placeholder.
+func (s Screen) DraftIs(text string) bool {
+	if !s.Input {
+		return false
+	}
+	if s.DraftSpells(text) {
+		return true
+	}
+	draft := s.Draft
+	if strings.HasPrefix(text, "!") {
+		draft = strings.TrimPrefix(draft, "!")
+	}
+	const shortestFolded = 400
+	folds := strings.Contains(text, "\n") || len(text) >= shortestFolded
+	return folds && strings.HasPrefix(draft, "[Pasted text #") && strings.IndexByte(draft, ']') == len(draft)-1
+}
+
+// DraftSpells is true when the input shows exactly this text, however it is wrapped.
+func (s Screen) DraftSpells(text string) bool {
+	return s.Draft != "" && visible(s.Draft) == visible(text)
+}
+
+// visible leaves out spaces and what has no width, which terminals keep or drop as they like.
+func visible(text string) string {
+	return only(func(r rune) bool { return !unicode.IsSpace(r) && !unicode.In(r, unicode.Cf, unicode.Mn) }, text)
+}
+
+// DraftWasSent is true when the draft is a prompt that the client took back out of the conversation,
+// given the Lines from before that. A long one is folded again, or shows only its end.
+func (s Screen) DraftWasSent(earlier []string) bool {
+	if s.Draft == "" || s.DraftIs("\n") {
+		return s.Draft != ""
+	}
+	start := 0
+	for i, line := range earlier {
+		if strings.HasPrefix(line, cursor+" ") {
+			start = i
+		}
+	}
+	// The conversation renders Markdown, and the input does not.
+	sent, draft := alphanumerics(strings.Join(earlier[start:], "")), alphanumerics(s.Draft)
+	return draft != "" && strings.HasSuffix(sent, draft)
 }

@@ -11,8 +11,13 @@ type Screen struct {
 	// Input is true when the input box is visible and takes what is typed.
 	Input bool
 	// Draft is the text in the input box, with a leading "!" in shell mode. A dim suggestion is no draft.
-	Draft  string
-	Busy   bool
+	Draft string
+	Busy  bool
+	// Queued is true while submitted messages wait for the turn to end.
+	Queued bool
+	// UnknownCommand is the slash command, without its slash, that the client has just rejected.
+	UnknownCommand string
+	// Dialog comes with Input while the client holds it back for a draft; keys then go to the input.
 	Dialog *Dialog
 	// Menu is true for a chooser or viewer that is no prompt of the agent, such as /model.
 	Menu bool
@@ -40,10 +45,24 @@ func Read(styled string) Screen {
 		return s
 	}
 	s.Input, s.Draft, s.ContextPercent = true, box.draft(rows), contextPercent(footer)
-	last := lastIndex(rows[:box.top], row.flush)
-	s.Busy = strings.Contains(join(footer), "esc to interrupt") ||
-		last >= 0 && rows[last].spinner() && strings.Contains(rows[last].text, "…")
+	s.Queued = s.Draft == "" && strings.Contains(rows[box.top+1].text, queuedHint)
+	s.Busy = strings.Contains(join(footer), "esc to interrupt")
+	if last := lastIndex(rows[:box.top], row.flush); last >= 0 {
+		s.readLatest(rows[last])
+	}
+	s.readHeldDialog(rows[:box.top])
 	return s
+}
+
+// readLatest reads the first row of the conversation's newest entry.
+func (s *Screen) readLatest(r row) {
+	s.Busy = s.Busy || r.spinner() && strings.Contains(r.text, "…")
+	for _, lead := range []string{"∷ Unknown command: /", cursor + " Unknown skill: "} {
+		if rest, ok := strings.CutPrefix(r.text, lead); ok {
+			name, _, _ := strings.Cut(rest, " ")
+			s.UnknownCommand = strings.TrimSuffix(name, ".")
+		}
+	}
 }
 
 // Lines is a capture's text without escape codes, rules, blank rows, and whatever changes while the state does not.

@@ -30,7 +30,7 @@ func (s Screen) Shows(p wake.Prompt) bool {
 }
 
 func (d *Dialog) showsQuestions(questions []wake.Question, options []Option) bool {
-	if options[0].Label == "Submit answers" {
+	if isReview(options) {
 		shown := alphanumerics(d.Text())
 		return len(questions) > 0 && !slices.ContainsFunc(questions, func(q wake.Question) bool {
 			return !strings.Contains(shown, alphanumerics(q.Header))
