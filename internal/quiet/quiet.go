@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/wakerelay/wakerelay/internal/delivery"
+	"github.com/wakerelay/wakerelay/internal/focus"
 	"github.com/wakerelay/wakerelay/internal/registry"
 	"github.com/wakerelay/wakerelay/wake"
 )
@@ -40,10 +41,11 @@ func (r *Rules) Hold(ctx context.Context, config *registry.Config, destination s
 	if hours := config.Quiet.Hours; hours.Contains(now.Local()) {
 		return "quiet.hours: it is within " + hours.String()
 	}
+	watched := sync.OnceValue(func() string { return looking(ctx, config, destination, m, now) })
 	for _, w := range append(slices.Clone(m.Earlier), m.Wake) {
 		rule = cmp.Or(unwanted(config, destination, w), r.repeated(config.Quiet, destination, w, now))
 		if rule == "" && w.Session.Handle == m.Wake.Session.Handle {
-			rule = looking(ctx, config, destination, m, now)
+			rule = watched()
 		}
 		if rule == "" {
 			return ""
@@ -78,4 +80,13 @@ func completion(w wake.Wake) bool {
 	return w.Status == wake.StatusTaskComplete || w.Status == wake.StatusReviewComplete
 }
 
-func looking(context.Context, *registry.Config, string, delivery.Message, time.Time) string { return "" }
+// looking never holds an escalation: that nobody dealt with the wake is the better evidence.
+func looking(ctx context.Context, config *registry.Config, destination string, m delivery.Message, now time.Time) string {
+	within := config.Quiet.Looking
+	if within.Duration == 0 || config.Destinations[destination].After.Duration > 0 ||
+		m.Wake.Session.Headless || m.Wake.Trigger == wake.TriggerNotice ||
+		!focus.Watched(ctx, m.Origin, now.Add(-within.Duration)) {
+		return ""
+	}
+	return fmt.Sprintf("quiet.looking: the agent's pane is in front and was used within %s", within)
+}

@@ -1,0 +1,44 @@
+package focus
+
+import (
+	"encoding/binary"
+	"fmt"
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+func commandOf(pid int) (args, environment []string) {
+	// The layout is argc, the program's path, the arguments, the environment.
+	data, err := unix.SysctlRaw("kern.procargs2", pid)
+	if err != nil || len(data) < 4 {
+		return nil, nil
+	}
+	count, words := int(binary.NativeEndian.Uint32(data)), splitNul(data[4:])
+	if len(words) <= count {
+		return nil, nil
+	}
+	return words[1 : count+1], words[count+1:]
+}
+
+func ttyOf(pid int) string {
+	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	if err != nil || info.Eproc.Tdev == -1 {
+		return ""
+	}
+	path := fmt.Sprintf("/dev/ttys%03d", unix.Minor(uint64(info.Eproc.Tdev)))
+	var device unix.Stat_t
+	if unix.Stat(path, &device) != nil || device.Rdev != info.Eproc.Tdev {
+		return ""
+	}
+	return path
+}
+
+func processes() []int {
+	var pids []int
+	found, _ := unix.SysctlKinfoProcSlice("kern.proc.uid", os.Getuid())
+	for _, info := range found {
+		pids = append(pids, int(info.Proc.P_pid))
+	}
+	return pids
+}

@@ -1,0 +1,33 @@
+package focus
+
+import (
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+)
+
+func commandOf(pid int) (args, environment []string) {
+	cmdline, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid))
+	environ, _ := os.ReadFile(fmt.Sprintf("/proc/%d/environ", pid))
+	return splitNul(cmdline), splitNul(environ)
+}
+
+func ttyOf(pid int) string {
+	input, _ := os.Readlink(fmt.Sprintf("/proc/%d/fd/0", pid))
+	if strings.HasPrefix(input, "/dev/pts/") || strings.HasPrefix(input, "/dev/tty") && input != "/dev/tty" {
+		return input
+	}
+	return ""
+}
+
+func processes() []int {
+	var pids []int
+	entries, _ := os.ReadDir("/proc")
+	for _, entry := range entries {
+		if pid, err := strconv.Atoi(entry.Name()); err == nil {
+			pids = append(pids, pid)
+		}
+	}
+	return pids
+}
