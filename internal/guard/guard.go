@@ -1,9 +1,14 @@
 // Package guard checks a tool call before it runs. It denies, warns or stays silent; it never grants a permission.
+// The hook links it, so it does no work at start-up, and starts a program only when a call leaves a question open.
 package guard
 
 import (
 	"context"
+	"slices"
+	"strings"
+	"time"
 
+	"github.com/wakerelay/wakerelay/internal/guard/code"
 	"github.com/wakerelay/wakerelay/internal/logfile"
 	"github.com/wakerelay/wakerelay/internal/paths"
 	"github.com/wakerelay/wakerelay/internal/registry"
@@ -35,20 +40,85 @@ type Verdict struct {
 	Reason string
 	// Context has the warnings for a call that goes ahead.
 	Context string
-	// Notice is for the person.
+	// Notice is for the person: a broken config, or a check that could not run.
 	Notice string
 	// Codes are those denied or, with Excepted, let through.
 	Codes    []string
 	Excepted bool
 }
 
-// Active says whether calls are to be checked.
-func Active(s Setup) bool { return s.Config != nil && s.Config.Guard.Enabled }
+// Active says whether calls are to be checked. A broken config that seems to ask for the guard gets it.
+func Active(s Setup) bool {
+	if s.Config != nil && s.Config.Guard.Enabled {
+		return true
+	}
+	return s.ConfigErr != nil && registry.AsksForGuard(s.Dirs.ConfigFile())
+}
 
-// Check judges one call.
-func Check(ctx context.Context, s Setup, c Call) Verdict { return Verdict{} }
+// Check judges one call, and counts the exceptions that it grants.
+func Check(ctx context.Context, s Setup, c Call) Verdict {
+	report := judge(ctx, s, c, true)
+	for _, notice := range report.Notices {
+		s.Log.Printf("guard: %s", notice)
+	}
+	verdict := report.verdict()
+	for _, finding := range report.Findings {
+		if finding.Exception != "" {
+			s.Log.Printf("guard: exception for %s in session %s: %s", finding.Code, c.SessionID, finding.Exception)
+		}
+	}
+	return verdict
+}
+
+// Try is Check with no trace: it logs nothing and uses up no exception.
+func Try(ctx context.Context, s Setup, c Call) Report { return judge(ctx, s, c, false) }
+
+func judge(ctx context.Context, s Setup, c Call, spend bool) Report {
+	policy := newPolicy(s, c.Cwd)
+	call := inspect(ctx, c, policy)
+	report := runValidators(call)
+	if report.Denied() {
+		applyExceptions(&report, call, ledger{s.Dirs, policy.Exceptions, time.Now()}, spend)
+	}
+	for _, err := range []error{s.ConfigErr, s.ProjectErr} {
+		if err != nil {
+			report.notice("the configuration has mistakes, so the defaults and the settings that could be read apply: %v", err)
+		}
+	}
+	return report
+}
 
 // Tools lists the tools that PreToolUse must match while the guard is on; a single "*" means all.
 func Tools(g registry.Guard) []string {
-	return []string{"Bash", "Write", "Edit", "MultiEdit", "NotebookEdit"}
+	tools := slices.Clone(builtInTools[:])
+	for _, rule := range g.Rules {
+		for _, tool := range toolsNamed(&rule.When) {
+			if slices.ContainsFunc(tools, func(known string) bool { return strings.EqualFold(known, tool) }) {
+				continue
+			}
+			// The client's matcher knows no globs and minds case, so it cannot be given "mcp__*" or "read".
+			if strings.ContainsAny(tool, `*?[{\`) || tool == strings.ToLower(tool) && !strings.HasPrefix(tool, "mcp__") {
+				return []string{"*"}
+			}
+			tools = append(tools, tool)
+		}
+	}
+	return tools
+}
+
+// Code is a built-in code or a rule's, with its level under a configuration.
+type Code struct {
+	code.Entry
+	Level      code.Level `json:"level"`
+	Exceptable bool       `json:"exceptable"`
+}
+
+// Codes lists the built-in codes, then those of the user's and the project's rules.
+func Codes(s Setup) []Code {
+	policy := newPolicy(s, "")
+	var codes []Code
+	for _, entry := range slices.Concat(code.Catalogue[:], policy.ruleEntries()) {
+		codes = append(codes, Code{entry, policy.level(entry), policy.exceptable(entry.Code)})
+	}
+	return codes
 }

@@ -1,0 +1,73 @@
+package guard_test
+
+import (
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/wakerelay/wakerelay/internal/guard"
+	"github.com/wakerelay/wakerelay/internal/guard/code"
+	"github.com/wakerelay/wakerelay/internal/secrets"
+	"github.com/wakerelay/wakerelay/internal/testrig"
+)
+
+func TestGuardCheck(t *testing.T) {
+	h := testrig.NewHome(t)
+	for _, c := range []struct {
+		args           []string
+		stdin          string
+		exit           int
+		stdout, stderr string
+	}{
+		{[]string{"git status"}, "", 0, "pass\n", "the guard is off"},
+		{[]string{"git commit -nm x"}, "", 1, "deny\n[SKIP_HOOKS]", "would deny"},
+		{[]string{"git push -f origin $b"}, "", 0, "warn\n[UNCHECKED]", ""},
+		{[]string{"-"}, "\ufeffgit commit -n\n", 1, "SKIP_HOOKS", ""},
+		{[]string{"--write", "a.txt"}, token, 1, "[SECRET]", ""},
+		{[]string{"--write", "a.txt"}, strings.Repeat("a", 17<<20), 1, "[TOO_LARGE]", ""},
+		{[]string{"--json", "ls"}, "", 0, `{"verdict":"pass","enabled":false,"findings":[],"notices":[]}`, ""},
+		{[]string{"--json", "git add .env"}, "", 1, `{"code":"BLOCKED_FILE","level":"deny","message":`, ""},
+		{[]string{"git", "status"}, "", 2, "", "in quotes"},
+		{nil, "", 2, "", "in quotes"},
+	} {
+		cmd := h.Command("wakerelay", append([]string{"guard", "check"}, c.args...)...)
+		cmd.Stdin = strings.NewReader(c.stdin)
+		if got := h.Exec(cmd); got.Code != c.exit || !strings.Contains(got.Stdout, c.stdout) || !strings.Contains(got.Stderr, c.stderr) {
+			t.Errorf("%q: %+v", c.args, got)
+		}
+	}
+	h.Config("[guard]\nenabled = true\noops")
+	mentions(t, h.Run("guard", "check", "ls").Stderr, "config.toml:3")
+	mentions(t, h.Run("guard", "explain").Stderr, "config.toml:3")
+}
+
+func TestGuardExplain(t *testing.T) {
+	h := testrig.NewHome(t)
+	h.Config("[guard]\ncodes.SKIP_HOOKS = 'warn'\n" + allowed + rules)
+	mentions(t, h.Must("guard", "explain", "skip_hooks"), "warn (by default deny)", "Run it with the hooks on", "# EXC:SKIP_HOOKS:reason")
+	mentions(t, h.Must("guard", "explain"), "FORCE_PUSH", "NO_DESTROY")
+	var rule guard.Code
+	if err := json.Unmarshal([]byte(h.Must("guard", "explain", "--json", "NO_DESTROY")), &rule); err != nil || rule.Level != code.Deny || rule.Hint != "Ask first." {
+		t.Errorf("%+v, %v", rule, err)
+	}
+	if got := h.Run("guard", "explain", "FORCE_PSUH"); got.Code != 1 || !strings.Contains(got.Stderr, `did you mean "FORCE_PUSH"`) {
+		t.Errorf("%+v", got)
+	}
+}
+
+func TestTheDocsListEveryCodeAndKindOfSecret(t *testing.T) {
+	docs := testrig.NewBareHome(t).Read(testrig.Root() + "/docs/guard.md")
+	var listed, want []string
+	for _, row := range regexp.MustCompile("(?m)^\\| `([A-Z_]+)` \\| (\\w+) \\|").FindAllStringSubmatch(docs, -1) {
+		listed = append(listed, row[1]+" "+row[2])
+	}
+	for _, entry := range code.Catalogue {
+		want = append(want, entry.Code+" "+string(entry.Default))
+	}
+	if !slices.Equal(listed, want) {
+		t.Errorf("the docs list %q\nthe guard has %q", listed, want)
+	}
+	mentions(t, strings.Join(strings.Fields(docs), " "), secrets.Kinds()...)
+}

@@ -1,0 +1,284 @@
+package guard
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/wakerelay/wakerelay/internal/guard/git"
+	"github.com/wakerelay/wakerelay/internal/guard/shell"
+	"github.com/wakerelay/wakerelay/internal/plain"
+)
+
+var builtInTools = [...]string{"Bash", "Write", "Edit", "MultiEdit", "NotebookEdit"}
+
+// maxFile is the largest file that is read from disk.
+const maxFile = 4 << 20
+
+// inspection is a call taken apart. Validators share it, and only read it.
+type inspection struct {
+	Call
+	*policy
+	ctx      context.Context
+	deadline time.Time
+	// text is the command line, or the text that the call puts into a file.
+	text   string
+	script shell.Script
+	steps  []*step
+	// tooLarge and unfollowed say why some of the call was not seen.
+	tooLarge, unfollowed string
+}
+
+// step is one command of a Bash call, or the whole of any other call.
+type step struct {
+	shell.Command
+	git   *git.Command
+	files []file
+	// earlier are the steps before this one.
+	earlier []*step
+}
+
+// file is a file that a step writes or removes, or that another tool names.
+type file struct {
+	shell.Change
+	edits []edit
+	// partial marks Content that is only a piece of the file, in no known place.
+	partial bool
+}
+
+type edit struct {
+	old, new string
+	all      bool
+}
+
+func inspect(ctx context.Context, c Call, policy *policy) *inspection {
+	call := &inspection{Call: c, policy: policy, ctx: ctx, deadline: time.Now().Add(policy.Timeout.Or(3 * time.Second))}
+	input := gjson.ParseBytes(c.Input)
+	switch {
+	case c.Oversized:
+		call.tooLarge = "The call's input is larger than 16 MiB."
+	case c.Tool == "Bash":
+		call.inspectCommand(input.Get("command").Str)
+	default:
+		call.inspectFile(input)
+	}
+	if len(call.steps) == 0 {
+		call.steps = []*step{{}}
+	}
+	return call
+}
+
+// limited is the context for a program that a check starts.
+func (c *inspection) limited() (context.Context, context.CancelFunc) {
+	return context.WithDeadline(c.ctx, c.deadline)
+}
+
+func (c *inspection) inspectFile(input gjson.Result) {
+	var target file
+	switch c.Tool {
+	case "Write":
+		target.Content = input.Get("content").Str
+	case "Edit", "MultiEdit":
+		edits := []gjson.Result{input}
+		if c.Tool == "MultiEdit" {
+			edits = input.Get("edits").Array()
+		}
+		var added []string
+		for _, each := range edits {
+			target.edits = append(target.edits, edit{each.Get("old_string").Str, each.Get("new_string").Str, each.Get("replace_all").Bool()})
+			added = append(added, each.Get("new_string").Str)
+		}
+		target.Content = strings.Join(added, "\n")
+	case "NotebookEdit":
+		target.Content, target.partial = input.Get("new_source").Str, true
+	default:
+		target.Content, target.partial = input.Raw, true
+	}
+	c.text, c.steps = target.Content, []*step{{}}
+	if name := cmp.Or(input.Get("file_path").Str, input.Get("notebook_path").Str, input.Get("path").Str); name != "" {
+		target.Path = shell.Resolve(c.Cwd, name)
+		c.steps[0].files = []file{target}
+	}
+}
+
+func (c *inspection) inspectCommand(command string) {
+	c.text = command
+	if len(command) > shell.MaxSource {
+		c.tooLarge = fmt.Sprintf("The command is longer than %d KiB.", shell.MaxSource>>10)
+		return
+	}
+	c.script = *shell.Parse(command, c.Cwd, nil)
+	budget := 16
+	c.addSteps(&c.script, &budget)
+}
+
+// addSteps follows git into its aliases and the commands that it is told to run, budget times at most.
+func (c *inspection) addSteps(script *shell.Script, budget *int) {
+	if script.Err != nil {
+		c.unfollowed = "The command could not be followed to its end: " + script.Err.Error() + "."
+	}
+	for _, command := range script.Commands {
+		next := &step{Command: *command, earlier: slices.Clip(c.steps)}
+		for _, change := range command.Changes {
+			next.files = append(next.files, file{Change: change, partial: change.Appends})
+		}
+		c.steps = append(c.steps, next)
+		if command.Name != "git" {
+			continue
+		}
+		next.git = git.Parse(command)
+		if *budget < 0 {
+			continue
+		}
+		for _, source := range c.runByGit(next) {
+			if *budget--; *budget < 0 {
+				c.unfollowed = "The command has too many git aliases to follow."
+				break
+			}
+			c.addSteps(shell.Parse(source, command.Dir, command.Env), budget)
+		}
+	}
+}
+
+func (c *inspection) runByGit(s *step) []string {
+	args := s.git.Args
+	switch {
+	case s.git.Sub == "rebase":
+		return s.git.Values("exec")
+	case s.git.Sub == "submodule" && slices.Contains(args, "foreach"):
+		return []string{strings.Join(shell.ParseLeadingOptions(args[slices.Index(args, "foreach")+1:], "").Operands, " ")}
+	case !s.git.MayBeAlias():
+		return nil
+	}
+	config, _ := c.gitConfig(s) // what could be read will do
+	alias := config.Get("alias." + s.git.Sub)
+	if alias == "" {
+		return nil
+	}
+	source, isShell := strings.CutPrefix(alias, "!")
+	if !isShell {
+		source = "git" + quoted(s.Args[:len(s.Args)-len(args)-1]) + " " + alias
+	}
+	return []string{source + quoted(args)}
+}
+
+func quoted(args []string) string {
+	var out strings.Builder
+	for _, arg := range args {
+		out.WriteString(" " + plain.Quote(arg))
+	}
+	return out.String()
+}
+
+// gitConfig is git's configuration as a step will find it, with what the call itself sets.
+func (c *inspection) gitConfig(s *step) (git.Config, error) {
+	ctx, cancel := c.limited()
+	defer cancel()
+	config, err := s.git.Repo.Config(ctx)
+	for _, before := range s.earlierGit() {
+		if setting, ok := settingWritten(before); ok {
+			config = append(config, setting)
+		}
+		if args := before.Operands; before.Sub == "remote" && len(args) == 3 && (args[0] == "add" || args[0] == "rename") {
+			name := args[1]
+			if args[0] == "rename" {
+				name = args[2]
+			}
+			config = append(config, git.Setting{Key: "remote." + name + ".url", Value: args[2]})
+		}
+	}
+	return append(config, s.git.Settings...), err
+}
+
+// settingWritten reads a `git config` that sets a key or, giving an empty value, unsets it.
+func settingWritten(command *git.Command) (git.Setting, bool) {
+	args := command.Operands
+	switch {
+	case command.Sub != "config" || len(args) == 0 || command.Has("get", "get-all", "get-regexp", "list") || args[0] == "get":
+	case command.Has("unset", "unset-all"):
+		return git.Setting{Key: args[0]}, true
+	case args[0] == "unset" && len(args) > 1:
+		return git.Setting{Key: args[1]}, true
+	case args[0] == "set" && len(args) > 2:
+		return git.Setting{Key: args[1], Value: args[2]}, true
+	case len(args) > 1:
+		return git.Setting{Key: args[0], Value: args[1]}, true
+	}
+	return git.Setting{}, false
+}
+
+// earlierGit lists the git commands that run before s in its folder, or in one above or below.
+func (s *step) earlierGit() []*git.Command {
+	var commands []*git.Command
+	for _, before := range s.earlier {
+		if before.git != nil && (within(before.git.Repo.Dir, s.git.Repo.Dir) || within(s.git.Repo.Dir, before.git.Repo.Dir)) {
+			commands = append(commands, before.git)
+		}
+	}
+	return commands
+}
+
+func within(path, dir string) bool {
+	rest, ok := strings.CutPrefix(path, dir)
+	return ok && (rest == "" || os.IsPathSeparator(rest[0]))
+}
+
+// contentOf is the text that s would find in a file that it is given, "-" being its input.
+func (s *step) contentOf(dir, name string) string {
+	if name == "-" || name == "/dev/stdin" {
+		return s.Stdin
+	}
+	path, appended := shell.Resolve(dir, name), ""
+	for _, before := range slices.Backward(s.earlier) {
+		for _, written := range before.files {
+			if written.Path != path {
+				continue
+			}
+			if appended = written.Content + appended; !written.Appends {
+				return appended
+			}
+		}
+	}
+	if content, ok := readFile(path); ok {
+		return content + appended
+	}
+	return shell.Unknown + appended
+}
+
+// readFile reads nothing that could be endless, such as a pipe.
+func readFile(path string) (string, bool) {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxFile {
+		return "", false
+	}
+	data, err := os.ReadFile(path)
+	return string(data), err == nil
+}
+
+// after is the file's whole content once the call has run, if that can be known.
+func (f *file) after() (string, bool) {
+	if f.edits == nil {
+		return f.Content, !f.partial && !f.Removes && shell.Known(f.Content)
+	}
+	content, exists := readFile(f.Path)
+	for _, change := range f.edits {
+		if strings.Contains(content, "\r\n") && !strings.Contains(change.old+change.new, "\r") {
+			// The client edits a CRLF file with LF text, and keeps its line ends.
+			change.old, change.new = strings.ReplaceAll(change.old, "\n", "\r\n"), strings.ReplaceAll(change.new, "\n", "\r\n")
+		}
+		count := min(1, strings.Count(content, change.old))
+		if change.all {
+			count = strings.Count(content, change.old)
+		}
+		if count == 0 || change.old == "" && exists && content != "" || count*len(change.new) > maxFile {
+			return "", false
+		}
+		content = strings.Replace(content, change.old, change.new, count)
+	}
+	return content, true
+}

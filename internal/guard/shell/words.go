@@ -1,0 +1,230 @@
+package shell
+
+import (
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// These are the characters that a backslash escapes between double quotes and in a heredoc.
+const (
+	escapedInQuotes  = "$`\\\"\n"
+	escapedInHeredoc = "$`\\\n"
+)
+
+// fields expands words to arguments. Globs stay as they are written.
+func (w *walker) fields(words []*syntax.Word) []string {
+	var fields []string
+	for _, word := range words {
+		if word == nil {
+			continue
+		}
+		braced := *word // SplitBraces rewrites the word, and a loop comes back to it
+		syntax.SplitBraces(&braced)
+		for _, parts := range w.alternatives(braced.Parts) {
+			fields = append(fields, w.split(parts)...)
+		}
+	}
+	w.steps += len(fields) / 16
+	return fields
+}
+
+// alternatives expands a{b,c}.
+func (w *walker) alternatives(parts []syntax.WordPart) [][]syntax.WordPart {
+	for i, part := range parts {
+		braces, ok := part.(*syntax.BraceExp)
+		if !ok || braces.Sequence {
+			continue
+		}
+		var all [][]syntax.WordPart
+		for _, element := range braces.Elems {
+			if w.steps += 1 + len(parts)/16; w.exhausted() {
+				break
+			}
+			all = append(all, w.alternatives(slices.Concat(parts[:i], element.Parts, parts[i+1:]))...)
+		}
+		return all
+	}
+	return [][]syntax.WordPart{parts}
+}
+
+func (w *walker) split(parts []syntax.WordPart) []string {
+	if len(parts) != 1 {
+		return []string{w.join(parts)}
+	}
+	switch part := parts[0].(type) {
+	case *syntax.ParamExp, *syntax.CmdSubst:
+		return strings.Fields(w.join(parts))
+	case *syntax.DblQuoted:
+		if len(part.Parts) == 1 {
+			if parameter, ok := part.Parts[0].(*syntax.ParamExp); ok {
+				return w.parameter(parameter)
+			}
+		}
+	}
+	return []string{w.join(parts)}
+}
+
+// text expands a word that is not split, such as a variable's value.
+func (w *walker) text(word *syntax.Word) string {
+	if word == nil {
+		return ""
+	}
+	return w.join(word.Parts)
+}
+
+func (w *walker) join(parts []syntax.WordPart) string {
+	text := w.parts(parts, "")
+	if len(parts) > 0 && (text == "~" || strings.HasPrefix(text, "~/")) {
+		if _, unquoted := parts[0].(*syntax.Lit); unquoted {
+			return strings.Join(w.lookup("HOME"), "") + text[1:]
+		}
+	}
+	return text
+}
+
+func (w *walker) parts(parts []syntax.WordPart, escaped string) string {
+	var out strings.Builder
+	for _, part := range parts {
+		switch part := part.(type) {
+		case *syntax.Lit:
+			out.WriteString(unescape(part.Value, escaped))
+		case *syntax.SglQuoted:
+			if part.Dollar {
+				out.WriteString(unescapeC(part.Value))
+			} else {
+				out.WriteString(part.Value)
+			}
+		case *syntax.DblQuoted:
+			out.WriteString(w.parts(part.Parts, escapedInQuotes))
+		case *syntax.ParamExp:
+			out.WriteString(strings.Join(w.parameter(part), " "))
+		case *syntax.CmdSubst:
+			out.WriteString(w.substitute(part))
+		case *syntax.BraceExp:
+			out.WriteString(Unknown)
+		default:
+			w.inside(part)
+			out.WriteString(Unknown)
+		}
+	}
+	w.expanded += out.Len()
+	return out.String()
+}
+
+func (w *walker) substitute(substitution *syntax.CmdSubst) string {
+	out := strings.TrimRight(w.subshell(func() string { return w.statements(substitution.Stmts, Unknown) }), "\n")
+	if !substitution.Backquotes {
+		return out
+	}
+	w.script.HasBackticks = true
+	if out == CurrentBranch {
+		return out
+	}
+	return Backticks
+}
+
+func (w *walker) parameter(parameter *syntax.ParamExp) []string {
+	index, _ := parameter.Index.(*syntax.Word)
+	whole := parameter.Index == nil || index != nil && index.Lit() == "@"
+	altered := parameter.Excl || parameter.Length || parameter.Slice != nil || parameter.Repl != nil
+	if parameter.Param == nil || !whole || altered {
+		w.inside(parameter)
+		return []string{Unknown}
+	}
+	values := w.lookup(parameter.Param.Value)
+	for _, value := range values {
+		w.expanded += len(value) + 16
+	}
+	if w.exhausted() {
+		return []string{Unknown}
+	}
+	if parameter.Exp == nil {
+		return values
+	}
+	// ${name:-word} is taken to be word unless the script set name.
+	fallback := w.text(parameter.Exp.Word)
+	switch op := parameter.Exp.Op; {
+	case op != syntax.DefaultUnset && op != syntax.DefaultUnsetOrNull:
+		return []string{Unknown}
+	case len(values) == 0 || values[0] == Unknown || values[0] == "":
+		return []string{fallback}
+	}
+	return values
+}
+
+func (w *walker) lookup(name string) []string {
+	if values, ok := w.variables[name]; ok {
+		return values
+	}
+	if n, err := strconv.Atoi(name); err == nil && 0 < n && n <= len(w.positional) {
+		return w.positional[n-1 : n]
+	}
+	switch name {
+	case "@", "*":
+		return w.positional
+	case "PWD":
+		return []string{w.dir}
+	case "HOME":
+		if home, err := os.UserHomeDir(); err == nil {
+			return []string{home}
+		}
+	}
+	return []string{Unknown}
+}
+
+func (w *walker) heredoc(redirect *syntax.Redirect) string {
+	if redirect.Hdoc == nil {
+		return ""
+	}
+	body := redirect.Hdoc.Lit()
+	if delimiter := redirect.Word.Lit(); delimiter != "" && !strings.Contains(delimiter, `\`) {
+		body = w.parts(redirect.Hdoc.Parts, escapedInHeredoc)
+	}
+	if redirect.Op != syntax.DashHdoc {
+		return body
+	}
+	var out strings.Builder
+	for line := range strings.Lines(body) {
+		out.WriteString(strings.TrimLeft(line, "\t"))
+	}
+	return out.String()
+}
+
+// unescape drops the backslash before the characters of escaped, or before any when that is empty.
+func unescape(text, escaped string) string {
+	if !strings.Contains(text, `\`) {
+		return text
+	}
+	var out strings.Builder
+	for i := 0; i < len(text); i++ {
+		if text[i] == '\\' && i+1 < len(text) && (escaped == "" || strings.IndexByte(escaped, text[i+1]) >= 0) {
+			if i++; text[i] == '\n' {
+				continue
+			}
+		}
+		out.WriteByte(text[i])
+	}
+	return out.String()
+}
+
+// unescapeC reads the escapes of $'…', printf and echo -e.
+func unescapeC(text string) string {
+	var out strings.Builder
+	for {
+		before, after, found := strings.Cut(text, `\`)
+		out.WriteString(before)
+		if !found {
+			return out.String()
+		}
+		r, _, rest, err := strconv.UnquoteChar(text[len(before):], '\'')
+		if err != nil {
+			r, rest = '\\', after
+		}
+		out.WriteRune(r)
+		text = rest
+	}
+}
