@@ -19,12 +19,12 @@ func findPrivateKeys(text string) []Match {
 		}
 		start := from + at
 		from = start + len(begin)
-		label, rest, ok := strings.Cut(text[from:min(from+60, len(text))], dashes)
+		label, _, ok := strings.Cut(text[from:min(from+60, len(text))], dashes)
 		if !ok || !strings.Contains(label, "PRIVATE KEY") {
 			continue
 		}
 		from += len(label) + len(dashes)
-		rest, _, _ = strings.Cut(text[from:], begin)
+		rest, _, _ := strings.Cut(text[from:], begin)
 		body, tail, ended := strings.Cut(rest, "-----END ")
 		end := from + len(body)
 		if ended {
@@ -70,7 +70,9 @@ func findURLPasswords(text string) []Match {
 		}
 		credentials := authority[:max(strings.LastIndexByte(authority, '@'), 0)]
 		user, password, _ := strings.Cut(credentials, ":")
-		if password == "" || strings.ContainsAny(user, "?#") || password == Masked {
+		afterPort := strings.TrimLeft(password, "0123456789")
+		isQuery := afterPort != password && strings.HasPrefix(afterPort, "?")
+		if password == "" || isQuery || strings.ContainsAny(user, "?#") || password == Masked {
 			continue
 		}
 		// "%40" starts an encoded password, "%s" a format.
