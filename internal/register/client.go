@@ -90,7 +90,8 @@ func events(client Version, guardTools []string) []event {
 	return slices.DeleteFunc([]event{
 		{name: "SessionStart", timeout: brief},
 		{name: "UserPromptSubmit", timeout: brief},
-		{name: "PreToolUse", matcher: tools, timeout: brief},
+		// Longer than the hook lets the guard take: the client allows a call whose hook timed out.
+		{name: "PreToolUse", matcher: tools, timeout: 90 * time.Second},
 		{name: "PermissionRequest", matcher: "*", timeout: 24 * time.Hour},
 		{name: "PermissionDenied", matcher: "*", timeout: brief, since: Version{2, 1, 89}},
 		{name: "PostToolUse", matcher: "*", timeout: brief},
