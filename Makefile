@@ -1,12 +1,32 @@
 PREFIX ?= $(HOME)/.local
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 LDFLAGS = -s -w -X github.com/wakerelay/wakerelay/internal/install.Version=$(VERSION)
+BIN = bin
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+export PREFIX DESTDIR
 
-.PHONY: build test
+.PHONY: build share test install uninstall dist
 
 build:
-	go build -trimpath -ldflags '$(LDFLAGS)' -o bin/ ./cmd/wakerelay
-	CGO_ENABLED=0 go build -trimpath -ldflags '$(LDFLAGS)' -o bin/ ./cmd/wakerelay-hook
+	go build -trimpath -ldflags '$(LDFLAGS)' -o '$(BIN)/' ./cmd/wakerelay
+	CGO_ENABLED=0 go build -trimpath -ldflags '$(LDFLAGS)' -o '$(BIN)/' ./cmd/wakerelay-hook
 
 test:
 	go test ./...
+
+# All that is installed beside the programs: manuals, completions, service units, the plugin and the docs.
+share:
+	rm -rf share
+	go run -trimpath -ldflags '$(LDFLAGS)' ./packaging/manuals share
+	mkdir -p share/systemd/user share/wakerelay
+	cp packaging/wakerelay.service share/systemd/user/
+	cp -R packaging/wakerelay.plist .claude-plugin plugin docs share/wakerelay/
+
+install: build share
+	sh packaging/install.sh --from .
+
+uninstall:
+	sh packaging/install.sh --uninstall
+
+dist: share
+	sh packaging/dist.sh '$(VERSION)' $(PLATFORMS)
