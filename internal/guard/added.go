@@ -30,7 +30,7 @@ func checkAdded(r *run, s *step) {
 			sweeps = sweeps || r.mayHoldBlocked(s, path)
 		case r.blocks(path):
 			r.found("%s is a blocked file.", pathspec)
-		case strings.ContainsAny(pathspec, "*?["):
+		case strings.ContainsAny(pathspec, "*?["), err != nil && len(r.blockedWritten(s)) > 0:
 			sweeps = true
 		}
 	}
@@ -99,6 +99,11 @@ func (r *run) sweptUp(s *step, pathspecs []string) ([]string, error) {
 	var paths []string
 	// A repository that the call itself makes cannot be asked.
 	isNew := repositoryRoot(repo.Dir) == "" && slices.ContainsFunc(s.earlier, func(before *step) bool { return before.runs("git init") })
+	if shell.Known(repo.Dir) && !exists(repo.Dir) {
+		return slices.DeleteFunc(r.blockedWritten(s), func(path string) bool {
+			return !isNew || !covers(repo.Dir, pathspecs, path) || s.setAside(path, forced)
+		}), nil
+	}
 	if isNew {
 		temporary, err := os.MkdirTemp("", "wakerelay-guard")
 		if err != nil {

@@ -73,10 +73,15 @@ func Check(ctx context.Context, s Setup, c Call) Verdict {
 // Try is Check with no trace: it logs nothing and uses up no exception.
 func Try(ctx context.Context, s Setup, c Call) Report { return judge(ctx, s, c, false) }
 
-func judge(ctx context.Context, s Setup, c Call, spend bool) Report {
+func judge(ctx context.Context, s Setup, c Call, spend bool) (report Report) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			report.notice("the call was not fully checked: internal error: %v", fault)
+		}
+	}()
 	policy := newPolicy(s, c.Cwd)
 	call := inspect(ctx, c, policy)
-	report := runValidators(call)
+	report = runValidators(call)
 	if report.Denied() {
 		applyExceptions(&report, call, ledger{s.Dirs, policy.Exceptions, time.Now()}, spend)
 	}
