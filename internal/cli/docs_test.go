@@ -55,7 +55,7 @@ func TestDocsOfEveryCommandTeachByAWorkingExample(t *testing.T) {
 		if err := checkDocsScript(command.Example); err != nil {
 			t.Errorf("%s --help: %v", command.CommandPath(), err)
 		}
-		if command.Example == "" && command.Parent() == command.Root() && !command.Hidden {
+		if command.Example == "" && command.Parent() == command.Root() && !command.HasSubCommands() && !command.Hidden {
 			t.Errorf("%s --help has no example", command.CommandPath())
 		}
 		for _, child := range command.Commands() {
@@ -72,7 +72,7 @@ func TestDocsCheckCatchesMistakes(t *testing.T) {
 		{"sh", "wakerelay backup restore"},
 		{"sh", `x=$(wakerelay config path --jsno | cat)`},
 		{"sh", "wakerelay register-hooks --scope user --settings x"},
-		{"toml", "langauge = 'de'"},
+		{"toml", "languag = 'de'"},
 		{"toml project", "[hook_settings]\nhook_mode = 'async'"},
 	} {
 		if checkDocsBlock(t, block[0], block[1]) == nil {

@@ -155,7 +155,7 @@ func TestRefusals(t *testing.T) {
 		{"\xff\xfe", "", "not UTF-8"},
 		{`{"model":"opus"}`, "", "neither"},
 		{strings.Repeat(" ", maxSize+1), "", "larger than 1 MiB"},
-		{`{"agents":[]}`, "langauge = 1", "mend the config first"},
+		{`{"agents":[]}`, "languag = 1", "mend the config first"},
 	} {
 		if _, err := importText(t, c.source, c.existing); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("want %q, got %v", c.want, err)

@@ -145,3 +145,10 @@ func TestSecretsAreReadLateAndNeverPrinted(t *testing.T) {
 		t.Errorf("a missing variable gives %v", err)
 	}
 }
+
+func TestKeyLinesLooksInsideBraces(t *testing.T) {
+	lines := KeyLines([]byte("agents = [\n  { agent_id = 'a' },\n  { hook_settings = { Hook_Mode = 'async' } },\n]\n"))
+	if lines["agents.0.agent_id"] != 2 || lines["agents.1.hook_settings.hook_mode"] != 3 || lines.keyAt(3) != "agents.1.hook_settings" {
+		t.Errorf("%v", lines)
+	}
+}
