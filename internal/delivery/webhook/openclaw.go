@@ -51,17 +51,19 @@ func (o openClaw) body(m delivery.Message) []byte {
 	}
 	w := o.outgoing(m)
 	// Cutting the parts, not the text, keeps the actions at its end.
-	for room := openClawLimit / 2; ; room /= 2 {
+	for room := openClawLimit / 2; room > 1<<10; room /= 2 {
 		if o.Format == registry.FormatJSON {
 			run.Message = string(remote.JSON(w))
 		} else {
 			run.Message = o.wakeText(w, m)
 		}
-		if body := remote.JSON(run); len(body) <= openClawLimit || room == 0 {
+		if body := remote.JSON(run); len(body) <= openClawLimit {
 			return body
 		}
 		w = shrink(w, room)
 	}
+	run.Message = plain.Clip(run.Message, openClawLimit/3) // escapes can double it
+	return remote.JSON(run)
 }
 
 // shrink cuts each long part of a wake to room bytes.
