@@ -34,7 +34,7 @@ func Outgoing(w wake.Wake, detail string) wake.Wake {
 	}
 	session := &w.Session
 	maskAll(&w.Response, &w.Message, &session.AgentID, &session.Label, &session.Cwd, &session.GitBranch, &session.TmuxSessionName)
-	w.PaneDelta, w.PaneContent = maskLines(w.PaneDelta), maskLines(w.PaneContent)
+	w.PaneDelta, w.PaneContent, w.Actions = maskLines(w.PaneDelta), maskLines(w.PaneContent), maskLines(w.Actions)
 	w.Answers = changed(w.Answers, func(a *wake.Answer) { maskAll(&a.Question, &a.Answer) })
 	w.BackgroundTasks = changed(w.BackgroundTasks, func(t *wake.BackgroundTask) { maskAll(&t.Description) })
 	if w.Tool != nil {

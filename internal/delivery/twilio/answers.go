@@ -38,7 +38,10 @@ func newReplyCode() string {
 	return randomText(letters, digits, letters, digits, letters)
 }
 
-var replyCode = regexp.MustCompile(`^[A-Z]\d[A-Z]\d[A-Z]$`)
+var (
+	replyCode  = regexp.MustCompile(`^[A-Z]\d[A-Z]\d[A-Z]$`)
+	bareAnswer = regexp.MustCompile(`^(ALLOW|DENY|\d)$`)
+)
 
 func replyHint(offer *remote.Offer) string {
 	switch {
@@ -105,10 +108,13 @@ func (a answering) readReplies(ctx context.Context, since time.Time) error {
 	return nil
 }
 
-// handle is silent about a text that does not open with a code, which may be STOP or a car's automatic reply.
+// handle is silent about a text that is no answer, which may be STOP or a car's automatic reply.
 func (a answering) handle(ctx context.Context, body string) (told string, err error) {
 	code, answer := remote.CutWord(body)
-	if code = strings.ToUpper(code); !replyCode.MatchString(code) {
+	if code = strings.ToUpper(code); bareAnswer.MatchString(code) {
+		return "Start your reply with the code in the alert; nothing changed.", nil
+	}
+	if !replyCode.MatchString(code) {
 		return "", nil
 	}
 	offer, err := a.offers.Find(func(offer remote.Offer) bool { return offer.Token == code })

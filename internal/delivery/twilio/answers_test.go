@@ -29,14 +29,14 @@ func TestRepliesAnswerOncePerCode(t *testing.T) {
 	fake.Receive(rt.Phone, "I'm driving.")
 	fake.Receive(rt.Phone, strings.ToLower(first)+": 2")
 	stop := rt.Listen(t, New(account.Setup))
-	rt.Await(t, 3, fake.Sent)
+	rt.Await(t, 4, fake.Sent)
 	stop()
 
 	fake.Receive(rt.Phone, first+" 1")
 	fake.Receive(rt.Phone, second+" deny not on trunk")
 	rt.Listen(t, New(account.Setup))
-	told := rt.Await(t, 5, fake.Sent)[2:]
-	for i, want := range []string{first + ": Answered: 2", "already dealt with", "Answered: deny"} {
+	told := rt.Await(t, 6, fake.Sent)[2:]
+	for i, want := range []string{"Start your reply with the code", first + ": Answered: 2", "already dealt with", "Answered: deny"} {
 		if !strings.Contains(told[i], want) {
 			t.Errorf("outcome %d is %q", i, told[i])
 		}
