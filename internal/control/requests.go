@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/wakerelay/wakerelay/internal/fleet"
+	"github.com/wakerelay/wakerelay/internal/proc"
 )
 
 // Call names a path and its request and response types, for both sides.
@@ -13,7 +14,7 @@ type Call[Request, Response any] string
 
 // The calls.
 const (
-	// Sync returns once all that is in the spool is in the journal, and the agents' states are checked.
+	// Sync returns once all that is in the spool is in the journal.
 	Sync Call[SyncRequest, Synced] = "/sync"
 	// Changed returns once the journal differs from the given revision.
 	Changed Call[Revision, Revision]       = "/changed"
@@ -25,7 +26,8 @@ const (
 	Test    Call[TestRequest, []Tested]    = "/test"
 	// Notify returns the id of the wake that it made.
 	Notify Call[NotifyRequest, string] = "/notify"
-	Stop   Call[Nothing, Nothing]      = "/stop"
+	// Stop returns the process that is about to end.
+	Stop Call[Nothing, proc.ID] = "/stop"
 )
 
 // Nothing is an empty request or response.
@@ -34,9 +36,11 @@ type Nothing struct{}
 // Revision changes whenever the journal does.
 type Revision int64
 
-// SyncRequest asks, with Screens, for a look at the panes of agents that have a dialog open too.
+// SyncRequest asks, with Agents, for a look at each agent's process, transcript and open dialog too.
 type SyncRequest struct {
-	Screens bool `json:"screens,omitempty"`
+	Agents bool `json:"agents,omitempty"`
+	// Damage is a reader's report that the journal is corrupt, in a part that the relay may never read.
+	Damage string `json:"damage,omitempty"`
 }
 
 // Synced describes the relay that answered.
@@ -51,6 +55,8 @@ type Synced struct {
 type Caller struct {
 	PID       int    `json:"pid,omitempty"`
 	SessionID string `json:"session_id,omitempty"`
+	// Pane tells a session id that is the caller's own from one that a multiplexer handed on.
+	Pane string `json:"pane,omitempty"`
 }
 
 // AnswerRequest settles the prompt of wake ID. By names the route, such as "cli" or "top", for the journal.

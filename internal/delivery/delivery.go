@@ -72,6 +72,8 @@ type Result struct {
 	RetryAfter time.Duration
 	// Halt, with Refused, stops the destination until the config changes or `retry` or `test` is run.
 	Halt bool
+	// Deferred is how many of the newest wakes of a merged message did not fit, and stay pending.
+	Deferred int
 	// Output is an orchestrator's reply, for hook_mode "bidirectional".
 	Output []byte
 }
@@ -105,6 +107,11 @@ type Host interface {
 	Answer(ctx context.Context, wakeID string, reply fleet.Reply, by string) error
 	// Agents lists the agents now, those that ended lately included.
 	Agents() []fleet.Agent
+}
+
+// Typist is a Host that can also do `wakerelay send AGENT type TEXT`.
+type Typist interface {
+	Type(ctx context.Context, agent, text, by string) error
 }
 
 // Setup is what a destination is made from. Making one contacts nothing and cannot fail.

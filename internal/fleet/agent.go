@@ -36,6 +36,14 @@ type Mute struct {
 	Turns int       `json:"turns,omitempty"`
 }
 
+// AfterTurn is a mute by turns, one turn later.
+func (m Mute) AfterTurn() *Mute {
+	if m.Turns--; m.Turns <= 0 {
+		return nil
+	}
+	return &m
+}
+
 // NeedsSomeone is true for an agent that will not go on by itself, and that nobody has dealt with.
 func (a Agent) NeedsSomeone() bool {
 	switch a.State {
@@ -81,4 +89,17 @@ func Find(agents []Agent, name string) (Agent, error) {
 		choices[i] = strings.Join(strings.Fields(fmt.Sprintf("%s (%s %s %s)", agent.Handle, agent.State, agent.Pane, agent.Cwd)), " ")
 	}
 	return Agent{}, fmt.Errorf("%q fits %d agents; use a handle: %s", name, len(fits), strings.Join(choices, ", "))
+}
+
+// Age is a duration in its largest unit, such as "12s", "5m" or "3h".
+func Age(age time.Duration) string {
+	switch {
+	case age < time.Minute:
+		return fmt.Sprintf("%ds", max(age/time.Second, 0))
+	case age < time.Hour:
+		return fmt.Sprintf("%dm", age/time.Minute)
+	case age < 48*time.Hour:
+		return fmt.Sprintf("%dh", age/time.Hour)
+	}
+	return fmt.Sprintf("%dd", age/(24*time.Hour))
 }

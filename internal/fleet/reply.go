@@ -1,6 +1,9 @@
 package fleet
 
-import "errors"
+import (
+	"errors"
+	"strings"
+)
 
 // Decision is the kind of a Reply.
 type Decision string
@@ -20,6 +23,10 @@ type Reply struct {
 	Reason string `json:"reason,omitempty"`
 	// Replies has one entry per question: numbers such as "1,3", a label, or free text.
 	Replies []string `json:"replies,omitempty"`
+}
+
+func (r Reply) String() string {
+	return strings.TrimSpace(string(r.Decision) + " " + r.Reason + strings.Join(r.Replies, " | "))
 }
 
 var (

@@ -4,6 +4,7 @@ package logfile
 import (
 	"fmt"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/wakerelay/wakerelay/internal/files"
@@ -29,6 +30,13 @@ func (l Log) Printf(format string, args ...any) {
 	if l.append(entry) != nil {
 		fmt.Fprint(os.Stderr, entry)
 	}
+}
+
+// Last is the newest entry, or "".
+func (l Log) Last() string {
+	data, _ := os.ReadFile(l.Path)
+	text := strings.TrimSpace(string(data))
+	return text[strings.LastIndexByte(text, '\n')+1:]
 }
 
 func (l Log) append(entry string) error {

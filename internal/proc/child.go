@@ -11,7 +11,7 @@ import (
 func Command(ctx context.Context, name string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, name, args...)
 	cmd.SysProcAttr = ownSession()
-	cmd.Cancel = func() error { return killGroup(cmd.Process) }
+	cmd.Cancel = func() error { return KillGroup(cmd.Process) }
 	cmd.WaitDelay = 200 * time.Millisecond
 	return cmd
 }

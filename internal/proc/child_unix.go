@@ -9,4 +9,11 @@ import (
 
 func ownSession() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
 
-func killGroup(leader *os.Process) error { return syscall.Kill(-leader.Pid, syscall.SIGKILL) }
+// KillGroup ends a Command and all that it started.
+func KillGroup(leader *os.Process) error { return syscall.Kill(-leader.Pid, syscall.SIGKILL) }
+
+// GroupRuns is true while anything that a Command started still runs.
+func GroupRuns(leader *os.Process) bool { return syscall.Kill(-leader.Pid, 0) == nil }
+
+// Become replaces this process with program.
+func Become(program string) error { return syscall.Exec(program, os.Args, os.Environ()) }
