@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/wakerelay/wakerelay/internal/client"
 	"github.com/wakerelay/wakerelay/internal/fleet"
 	"github.com/wakerelay/wakerelay/internal/install"
 	"github.com/wakerelay/wakerelay/internal/paths"
@@ -117,6 +118,8 @@ type usageError struct{ error }
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
 func (a *App) config() (*registry.Config, error) { return registry.Load(a.Dirs.ConfigFile()) }
+
+func (a *App) client() client.Client { return client.Client{Dirs: a.Dirs} }
 
 // printJSON writes value on one line.
 func printJSON[T any](out io.Writer, value T) error {
