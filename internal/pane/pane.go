@@ -34,11 +34,11 @@ const (
 	Enter     Key = "Enter"
 	Escape    Key = "Escape"
 	Tab       Key = "Tab"
-	Up        Key = "Up"
 	Down      Key = "Down"
 	Right     Key = "Right"
 	Backspace Key = "BSpace"
 	EraseLine Key = "C-u"
+	Bang      Key = "!"
 )
 
 // Capture reads the visible rows and up to lines of scrollback. Its Ref is usable even after an error.
@@ -87,8 +87,6 @@ func (k Key) sequence() string {
 		return "\x1b"
 	case Tab:
 		return "\t"
-	case Up:
-		return "\x1b[A"
 	case Down:
 		return "\x1b[B"
 	case Right:
@@ -98,7 +96,7 @@ func (k Key) sequence() string {
 	case Backspace:
 		return "\x7f"
 	}
-	if len(k) == 1 && isNumber(string(k)) {
+	if k == Bang || len(k) == 1 && isNumber(string(k)) {
 		return string(k)
 	}
 	return ""

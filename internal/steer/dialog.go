@@ -77,26 +77,27 @@ func (d *driver) writeReason(ctx context.Context, v view, p wake.Prompt, no scre
 	then := func(done func(view) bool) func(view) bool {
 		return func(now view) bool { return now.readable() && (!now.Shows(p) || done(now)) }
 	}
+	amendable := v.Dialog.Amendable
 	var err error
 	for range v.Options {
 		if at := v.Selected().Number; err == nil && v.Shows(p) && at < no.Number {
-			v, err = d.step(ctx, pane.Down, then(func(now view) bool { return now.Selected().Number != at }))
+			v, err = d.step(ctx, pane.Down, then(lasting(func(now view) bool { return now.Selected().Number != at })))
 		}
 	}
 	onRefusal := func() bool { return err == nil && v.Shows(p) && v.Selected().Number == no.Number }
-	if onRefusal() && !v.Dialog.Amendable {
+	if onRefusal() && !amendable && !v.Dialog.Amendable {
 		return pane.Enter, nil
 	}
 	if onRefusal() {
-		v, err = d.step(ctx, pane.Tab, then(func(now view) bool { return now.Dialog.Editing }))
+		v, err = d.step(ctx, pane.Tab, then(lasting(func(now view) bool { return now.Dialog.Editing })))
 	}
 	if onRefusal() {
 		err = d.paste(ctx, reason)
 	}
 	if onRefusal() {
-		v, err = d.await(ctx, effectTime, then(func(now view) bool {
+		v, err = d.await(ctx, effectTime, then(lasting(func(now view) bool {
 			return strings.HasSuffix(squeeze(now.Selected().Label), squeeze(reason))
-		}))
+		})))
 	}
 	if !onRefusal() {
 		return "", unconfirmed("the denial was begun, but not sent", v, err)

@@ -23,7 +23,9 @@ const (
 	// settleTime is how long a dialog must have been there: it drops keys for up to 200 ms,
 	// and a key is never sent twice, as the second could land in whatever comes next.
 	settleTime = 500 * time.Millisecond
-	pollTime   = 40 * time.Millisecond
+	// echoTime is how long pasted text must have been shown: the old client draws it before it would submit it.
+	echoTime = 150 * time.Millisecond
+	pollTime = 40 * time.Millisecond
 
 	snapshotLines = 100
 )
@@ -151,11 +153,29 @@ func (d *driver) press(ctx context.Context, key pane.Key) error {
 }
 
 // paste ends the text with a space. Without it, the old client's dialogs take a lone digit as a choice,
-// Enter completes a closing @name or /command instead of submitting, and after a backslash it makes a new line.
+// Enter completes a closing @name instead of submitting, and after a backslash it makes a new line.
 func (d *driver) paste(ctx context.Context, text string) error {
 	ctx, cancel := context.WithTimeout(ctx, callTime)
 	defer cancel()
-	return d.Pane.Paste(ctx, text+" ")
+	end := " "
+	if strings.HasPrefix(text, "/") && !strings.Contains(text, " ") {
+		// Enter would run the best completion: /clear for /cl. This passes for an argument, and is then trimmed.
+		end = " \u00a0"
+	}
+	return d.Pane.Paste(ctx, text+end)
+}
+
+// lasting is true once holds has been for echoTime without a break.
+func lasting(holds func(view) bool) func(view) bool {
+	var since time.Time
+	return func(v view) bool {
+		if !holds(v) {
+			since = time.Time{}
+		} else if since.IsZero() {
+			since = time.Now()
+		}
+		return !since.IsZero() && time.Since(since) >= echoTime
+	}
 }
 
 // step presses one key, and waits for its effect.

@@ -39,17 +39,38 @@ func (d *driver) enterText(ctx context.Context, text string, awaited *wake.Promp
 		return v, notNow("%s, which a person may be writing", v)
 	}
 	want := v.Draft + text
-	if err := d.paste(ctx, text); err != nil {
-		return v, failedToSend(err)
+	if err := d.write(ctx, text); err != nil {
+		return v, err
 	}
-	v, err = d.await(ctx, effectTime, func(v view) bool { return v.choosing() || v.DraftIs(want) })
+	echoed := lasting(func(v view) bool { return v.DraftIs(want) })
+	v, err = d.await(ctx, effectTime, func(v view) bool { return echoed(v) || v.choosing() })
+	if err == nil && v.choosing() {
+		// The current client moves a paste that meets a dialog into the input.
+		v, err = d.await(ctx, drawTime, func(v view) bool { return v.DraftIs(want) })
+	}
 	switch {
-	case err == nil && v.Input && v.Dialog == nil:
+	case err == nil && v.Dialog == nil:
 		return v, nil
-	case err == nil && v.Input && d.erase(ctx, v) == nil:
+	case err == nil && d.erase(ctx, v) == nil:
 		return v, notNow("a %s dialog opened meanwhile, so the text was taken back", v.Dialog.Kind)
 	}
 	return v, unconfirmed("the text was pasted, but Enter was not pressed", v, err)
+}
+
+// write pastes text. A leading "!" goes as a key, which alone switches the old client to shell mode.
+func (d *driver) write(ctx context.Context, text string) error {
+	command, isShell := strings.CutPrefix(text, "!")
+	if !isShell {
+		return failedToSend(d.paste(ctx, text))
+	}
+	v, err := d.step(ctx, pane.Bang, lasting(func(v view) bool { return v.Draft == "!" }))
+	if err != nil {
+		return err
+	}
+	if err := d.paste(ctx, command); err != nil {
+		return unconfirmed("the input was left in shell mode", v, err)
+	}
+	return nil
 }
 
 // erase empties the input, a row at a time, and stops if anything is added meanwhile.

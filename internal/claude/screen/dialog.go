@@ -36,7 +36,7 @@ type Option struct {
 func (s *Screen) readPanel(rows []row) {
 	rows = slices.DeleteFunc(rows, row.blank)
 	first, options := len(rows), []Option(nil)
-	if at := lastIndex(rows, func(r row) bool { return strings.HasPrefix(r.trimmed(), cursor+" ") }); at >= 0 {
+	if at := lastIndex(rows, func(r row) bool { return strings.HasPrefix(r.trimmed(), cursor) }); at >= 0 {
 		first, options = findOptions(rows, at, rows[at].indent())
 	}
 	d := readDialog(rows[:first], options)
@@ -156,14 +156,16 @@ func findOptions(rows []row, at, column int) (first int, options []Option) {
 // parseOption reads "❯ 2. Label" or "  2. Label", where the cursor's place is column.
 func parseOption(r row, column int) (Option, bool) {
 	text, marked := r.trimmed(), false
-	for _, mark := range []string{cursor + " ", "↑ ", "↓ "} {
+	for _, mark := range []string{cursor, "↑", "↓"} {
 		if rest, ok := strings.CutPrefix(text, mark); ok {
-			text, marked = rest, true
+			text, marked = strings.TrimSpace(rest), true
 		}
 	}
 	digits, label, _ := strings.Cut(text, ".")
 	number, err := strconv.Atoi(digits)
-	if err != nil || number < 1 || marked && r.indent() != column || !marked && r.indent() != column+2 {
+	// In a narrow pane, the old client squeezes a wrapped option one column to the left.
+	aligned := marked && r.indent() == column || !marked && (r.indent() == column+2 || r.indent() == column+1)
+	if err != nil || number < 1 || !aligned {
 		return Option{}, false
 	}
 	return Option{Number: number, Label: strings.TrimSpace(label), Selected: strings.HasPrefix(r.trimmed(), cursor)}, true

@@ -27,7 +27,7 @@ func (b inputBox) draft(rows []row) string {
 	first := rows[b.top+1]
 	var lines []string
 	for _, r := range rows[b.top+1 : b.bottom] {
-		lines = append(lines, strings.TrimRight(strings.TrimPrefix(r.solid(), "  "), " "))
+		lines = append(lines, strings.TrimRight(strings.TrimPrefix(r.solid(), "  "), " "+nbsp))
 	}
 	draft := strings.TrimSpace(strings.Join(lines, "\n"))
 	mark := cursor
@@ -40,6 +40,10 @@ func (b inputBox) draft(rows []row) string {
 	}
 	if mark == "!" {
 		return mark + draft
+	}
+	// The hint at a command's arguments is grey, not dim. It follows the closing spaces and the cursor's cell.
+	if name, rest, _ := strings.Cut(draft, " "); strings.HasPrefix(name, "/") && hasAnyPrefix(rest, "  ", nbsp+" ") {
+		return name
 	}
 	return draft
 }

@@ -95,7 +95,7 @@ func appendContent(lines []string, rows []row) []string {
 	inTip := false
 	for _, r := range rows {
 		result, isResult := strings.CutPrefix(r.trimmed(), "⎿")
-		const wrappedResult = 5
+		const wrappedResult = 4
 		inTip = isResult && hasAnyPrefix(strings.TrimSpace(result), "Tip:", "Running…") ||
 			inTip && !isResult && r.indent() >= wrappedResult
 		if inTip || r.blank() || r.rule() || r.edge() || r.spinner() {

@@ -205,7 +205,7 @@ func (d *Dialog) showsURL(url string) bool {
 	return false
 }
 
-// showsCall checks an MCP tool's name and the start of each text argument; the client cuts long ones.
+// showsCall checks an MCP tool's name, its numbers, and the start of each text argument; the client cuts long ones.
 func (d *Dialog) showsCall(p wake.Prompt) bool {
 	var arguments map[string]json.RawMessage
 	shown := strings.ToLower(alphanumerics(d.Text()))
@@ -217,12 +217,16 @@ func (d *Dialog) showsCall(p wake.Prompt) bool {
 	if d.Title != "" && !strings.HasPrefix(d.Title, "Tool use") || json.Unmarshal(p.ToolInput, &arguments) != nil {
 		return false
 	}
+	words := strings.FieldsFunc(d.Text(), func(r rune) bool { return unicode.IsSpace(r) || r == ',' || r == ')' })
 	for _, raw := range arguments {
 		var text string
+		var number json.Number
 		if json.Unmarshal(raw, &text) == nil {
 			if line, _, _ := strings.Cut(text, "\n"); !has(line) {
 				return false
 			}
+		} else if json.Unmarshal(raw, &number) == nil && !slices.Contains(words, number.String()) {
+			return false
 		}
 	}
 	return has(p.ToolName[strings.LastIndex(p.ToolName, "__"):])
