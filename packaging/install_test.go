@@ -94,13 +94,11 @@ func TestFromACloneThroughAnUpgradeToUninstall(t *testing.T) {
 	checkUnits(h, prefix)
 
 	// Turns end all through the upgrade, and after it.
-	before := h.Status().RelayPID
-	upgraded := make(chan testrig.Result)
+	upgraded := make(chan testrig.Result, 1)
 	go func() {
 		upgraded <- h.Exec(h.Command("make", "-C", checkout+".away", "install", "PREFIX="+prefix, "VERSION=v1.1.0"))
 	}()
-	sent := []string{"Heard: hello from warden"}
-	for after, done := 0, false; after < 3; {
+	for turn, after, done := 0, 0, false; after < 3; turn++ {
 		select {
 		case result := <-upgraded:
 			if done = true; result.Code != 0 {
@@ -111,11 +109,14 @@ func TestFromACloneThroughAnUpgradeToUninstall(t *testing.T) {
 		if done {
 			after++
 		}
-		sent = append(sent, fmt.Sprint("turn ", len(sent)))
-		h.Hook(h.Event("busy", "Stop", testrig.Payload{"prompt_id": sent[len(sent)-1], "last_assistant_message": sent[len(sent)-1]}))
-		awaitResponse(h, inbox, sent[len(sent)-1])
+		text := fmt.Sprint("turn ", turn)
+		h.Hook(h.Event("busy", "Stop", testrig.Payload{"prompt_id": text, "last_assistant_message": text}))
+		awaitResponse(h, inbox, text)
 	}
-	testrig.Eventually(t, "the new relay", func() bool { return !slices.Contains([]int{0, before}, h.Status().RelayPID) })
+	testrig.Eventually(t, "the relay to run the new program", func() bool {
+		program, _ := os.Readlink(fmt.Sprintf("/proc/%d/exe", h.Status().RelayPID))
+		return program == prefix+"/bin/wakerelay" // the old one's name ends in "(deleted)"
+	})
 	run(h, "rm", "-rf", checkout+".away")
 	pane.Say("still here")
 	awaitResponse(h, inbox, "Heard: still here")

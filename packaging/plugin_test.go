@@ -41,9 +41,7 @@ func TestThePluginListensToWhatRegisterHooksDoes(t *testing.T) {
 func TestThePluginIsValidAndHarmlessWithoutThePrograms(t *testing.T) {
 	t.Parallel()
 	h := testrig.NewBareHome(t)
-	if found := h.Exec(h.Command(testrig.Root()+"/plugin/scripts/wakerelay", "--version")); found.Code == 0 {
-		t.Skip("a machine without wakerelay is missing: it is installed for all users here")
-	}
+	h.Setenv("WAKERELAY_PLUGIN_PATH", h.Path)
 	installPlugin(h, testrig.Current)
 	run(h, "claude", "plugin", "validate", testrig.Root())
 	run(h, "claude", "plugin", "validate", testrig.Root()+"/plugin")
@@ -56,13 +54,19 @@ func TestThePluginIsValidAndHarmlessWithoutThePrograms(t *testing.T) {
 	}
 }
 
-func TestThePluginAloneWakesAndRunsItsCommands(t *testing.T) {
+func TestThePluginsMCPServerConnects(t *testing.T) {
 	t.Parallel()
 	h := testrig.NewHome(t)
 	installPlugin(h, testrig.Current)
 	if got := run(h, "claude", "mcp", "list"); !strings.Contains(got, "wakerelay") || !strings.Contains(got, "Connected") {
 		t.Error(got)
 	}
+}
+
+func TestThePluginAloneWakesAndRunsItsCommands(t *testing.T) {
+	t.Parallel()
+	h := testrig.NewHome(t)
+	installPlugin(h, testrig.Current)
 	pane := h.StartClaude("warden")
 	say(h, pane, "hello")
 	pane.Say("/wakerelay:mute --for 1h")

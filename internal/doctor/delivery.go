@@ -26,10 +26,14 @@ func (v *visit) checkRelay(ctx context.Context) {
 	if v.status.RelayPID != 0 {
 		summary = fmt.Sprintf("running as process %d", v.status.RelayPID)
 	}
+	level := Warning
+	if v.status.RelayPID == 0 && len(spool.List(v.Dirs)) > 0 {
+		level = Problem // wakes wait, and asking for the status did not start a relay for them
+	}
 	v.orOK(summary, func() {
 		for _, problem := range v.status.Problems {
 			if !strings.Contains(problem, v.Dirs.ConfigFile()) { // checkConfig has said that
-				v.report(Warning, "see "+v.Dirs.Log(), "%s", problem)
+				v.report(level, "see "+v.Dirs.Log(), "%s", problem)
 			}
 		}
 	})

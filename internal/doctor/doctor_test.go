@@ -150,6 +150,11 @@ func TestWhatIsLeftToTheUser(t *testing.T) {
 			func(h *testrig.Home) { h.Exec(h.Command("cp", testrig.Bin(h.T)+"/wakerelay", h.Path)) },
 			[]string{"problem hook…must be installed beside"},
 		},
+		"a relay that cannot start": {func(h *testrig.Home) {
+			h.Write(h.Dirs.Socket()+"/in-the-way", "")
+			chmod(h, h.Dirs.Socket(), 0o700)
+			h.Hook(h.Event("s", "Stop", testrig.Payload{"last_assistant_message": "Done."}))
+		}, []string{"problem relay…does not start"}},
 		"no multiplexer": {func(h *testrig.Home) {
 			h.Script("tmux", "exit 127")
 			h.Script("zellij", "exit 127")
