@@ -30,3 +30,8 @@ uninstall:
 
 dist: share
 	sh packaging/dist.sh '$(VERSION)' $(PLATFORMS)
+
+# The fault test at full length. SEED repeats a run's choices.
+.PHONY: soak
+soak:
+	go test -count=1 -timeout 60m -v -run '^TestSoak$$' ./internal/faults -args -events 10000 -agents 50 -seed $(or $(SEED),$(shell date +%s))
