@@ -2,18 +2,12 @@ package client
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
-	"net/url"
-	"os"
-	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/wakerelay/wakerelay/internal/control"
-	"github.com/wakerelay/wakerelay/internal/files"
+	"github.com/wakerelay/wakerelay/internal/fleet"
 	"github.com/wakerelay/wakerelay/internal/journal"
 	"github.com/wakerelay/wakerelay/wake"
 )
@@ -57,6 +51,8 @@ type Wait struct {
 	FromStart bool
 	// All includes noise.
 	All bool
+	// Skip, if set, picks more wakes to pass over.
+	Skip func(wake.Wake) bool
 }
 
 // newCursorReach lets an orchestrator that starts its agents before its first wait miss none of their wakes.
@@ -64,91 +60,103 @@ const newCursorReach = time.Hour
 
 // Next blocks until ctx ends for one wake, in journal order. A cursor moves only once output has returned nil.
 func (c Client) Next(ctx context.Context, wait Wait, output func(wake.Wake) error) error {
+	offer, err := c.Peek(ctx, wait)
+	if err == nil {
+		err = output(offer.Wake)
+	}
+	if err != nil {
+		return err
+	}
+	return c.Take(offer)
+}
+
+// Offer is a wake that its cursor has not passed yet.
+type Offer struct {
+	Wake    wake.Wake
+	Settled *fleet.Settlement
+
+	wait     Wait
+	position int64
+}
+
+// Peek is Next for a caller that learns only later whether the wake arrived, and then calls Take.
+func (c Client) Peek(ctx context.Context, wait Wait) (Offer, error) {
 	// Even a wait with no time to spare sees what is already there.
 	starting, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
 	defer cancel()
 	synced, err := c.sync(starting, control.SyncRequest{})
 	if err != nil {
-		return err
+		return Offer{}, err
 	}
 	filter := journal.Filter{Agent: wait.Agent, Routed: !wait.All, Limit: 1}
-	if err := c.read(ctx, func(reader *journal.Reader) error { return c.place(reader, wait, &filter) }); err != nil {
+	var seen cursor
+	if err := c.read(ctx, func(reader *journal.Reader) (err error) {
+		seen, err = c.place(reader, wait, filter)
 		return err
+	}); err != nil {
+		return Offer{}, err
+	}
+	filter.After = max(seen.Position, seen.Agents[wait.Agent])
+	wanted := func(entry journal.Entry) bool {
+		return !seen.passed(entry.Wake.Session, filter.Position(entry)) && (wait.Skip == nil || !wait.Skip(entry.Wake))
 	}
 	for revision := synced.Revision; ; {
-		var entries []journal.Entry
-		if err := c.read(ctx, func(reader *journal.Reader) error {
-			end, err := reader.End()
-			if err == nil {
-				entries, err = reader.Entries(filter)
-			}
-			filter.After = max(filter.After, end) // what did not fit need not be read again
+		var entry *journal.Entry
+		if err := c.read(ctx, func(reader *journal.Reader) (err error) {
+			entry, err = advance(reader, &filter, wanted)
 			return err
 		}); err != nil {
-			return err
+			return Offer{}, err
 		}
-		if len(entries) > 0 {
-			entries[0].Wake.PaneContent = nil
-			if err := output(entries[0].Wake); err != nil || wait.Cursor == "" {
-				return err
-			}
-			return c.saveCursor(wait.Cursor, filter.Position(entries[0]))
+		if entry != nil {
+			entry.Wake.PaneContent = nil
+			return Offer{entry.Wake, entry.Settled, wait, filter.Position(*entry)}, nil
 		}
 		if revision, err = c.Changed(ctx, revision); err != nil {
-			return err
+			return Offer{}, err
 		}
 	}
 }
 
-func (c Client) place(reader *journal.Reader, wait Wait, filter *journal.Filter) (err error) {
-	switch {
-	case wait.After != "":
-		entry, err := reader.Entry(wait.After)
-		filter.After = filter.Position(entry)
-		return err
-	case wait.Cursor != "":
-		if filter.After, err = c.loadCursor(wait.Cursor); !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-		if !wait.FromStart {
-			if filter.After, err = reader.Before(time.Now().Add(-newCursorReach)); err != nil {
-				return err
-			}
-		}
-		return c.saveCursor(wait.Cursor, filter.After)
-	case !wait.FromStart:
-		filter.After, err = reader.End()
-	}
-	return err
-}
-
-const cursorFormat = 1
-
-type cursor struct {
-	Format   int   `json:"format"`
-	Position int64 `json:"position"`
-}
-
-func (c Client) cursorFile(name string) string {
-	return filepath.Join(c.Dirs.Cursors(), url.QueryEscape(strings.TrimSpace(name))+".json")
-}
-
-func (c Client) loadCursor(name string) (int64, error) {
-	data, err := os.ReadFile(c.cursorFile(name))
+// advance finds the first entry that is wanted, and moves filter past what need not be read again.
+func advance(reader *journal.Reader, filter *journal.Filter, wanted func(journal.Entry) bool) (*journal.Entry, error) {
+	end, err := reader.End()
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	var stored cursor
-	if json.Unmarshal(data, &stored) != nil || stored.Format != cursorFormat {
-		return 0, fmt.Errorf("%s is not a cursor that this wakerelay reads; remove it to start afresh", c.cursorFile(name))
+	for {
+		entries, err := reader.Entries(*filter)
+		if len(entries) == 0 {
+			filter.After = max(filter.After, end)
+			return nil, err
+		}
+		if filter.After = filter.Position(entries[0]); wanted(entries[0]) {
+			return &entries[0], nil
+		}
 	}
-	return stored.Position, nil
 }
 
-func (c Client) saveCursor(name string, position int64) error {
-	data, err := json.Marshal(cursor{cursorFormat, position})
-	if err != nil {
-		return err
+// place is where a wait begins.
+func (c Client) place(reader *journal.Reader, wait Wait, filter journal.Filter) (start cursor, err error) {
+	if wait.Cursor != "" {
+		if start, err = c.loadCursor(wait.Cursor); errors.Is(err, fs.ErrNotExist) {
+			start, err = c.newCursor(reader, wait)
+		}
+	} else if !wait.FromStart {
+		start.Position, err = reader.End()
 	}
-	return files.Replace(c.cursorFile(name), data, 0o600)
+	if err != nil || wait.After == "" {
+		return start, err
+	}
+	entry, err := reader.Entry(wait.After)
+	return cursor{Position: filter.Position(entry)}, err
+}
+
+func (c Client) newCursor(reader *journal.Reader, wait Wait) (start cursor, err error) {
+	if !wait.FromStart {
+		if start.Position, err = reader.Before(time.Now().Add(-newCursorReach)); err != nil {
+			return start, err
+		}
+	}
+	return start, c.saveCursor(wait.Cursor, start)
 }
