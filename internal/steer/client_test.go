@@ -89,10 +89,13 @@ func steersABusyAgent(s *session) {
 	s.must(Command{Verb: Esc})
 	s.say("play:slow again") // the prompt that Esc put back is no obstacle
 	s.until("work", func(v screen.Screen) bool { return v.Busy })
-	s.say("and then this")
+	s.say("and then play:text")
 	s.until("the queue", func(v screen.Screen) bool { return v.Queued })
 	s.must(Command{Verb: Esc})
 	s.idle()
+	if strings.Contains(s.Screen(), "That took a while.") {
+		s.t.Error("esc did not stop the turn")
+	}
 }
 
 func noticesTheClientLeave(s *session) {

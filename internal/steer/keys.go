@@ -137,7 +137,9 @@ func (d *driver) escape(ctx context.Context, c Command) error {
 // where it would pass for a person's draft and block every later text.
 func (d *driver) interrupt(ctx context.Context, before view) error {
 	// With messages queued, the next turn starts at once.
-	_, err := d.step(ctx, pane.Escape, func(v view) bool { return v.readable() && (!v.Busy || before.Queued && !v.Queued) })
+	_, err := d.step(ctx, pane.Escape, func(v view) bool {
+		return v.readable() && (!v.Busy || before.Queued && !v.Queued && v.Draft == "")
+	})
 	if err != nil || before.Draft != "" {
 		return err
 	}

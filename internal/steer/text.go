@@ -43,15 +43,17 @@ func (d *driver) enterText(ctx context.Context, text string, awaited *wake.Promp
 		return v, err
 	}
 	echoed := lasting(func(v view) bool { return v.DraftIs(want) })
-	v, err = d.await(ctx, effectTime, func(v view) bool { return echoed(v) || v.choosing() })
+	mixed := lasting(func(v view) bool { return !v.DraftIs(want) && strings.Contains(squeeze(v.Draft), squeeze(want)) })
+	v, err = d.await(ctx, effectTime, func(v view) bool { return echoed(v) || mixed(v) || v.choosing() })
 	if err == nil && v.choosing() {
 		// The current client moves a paste that meets a dialog into the input.
 		v, err = d.await(ctx, drawTime, func(v view) bool { return v.DraftIs(want) })
 	}
 	switch {
-	case err == nil && v.Dialog == nil:
+	case err != nil || !v.DraftIs(want):
+	case v.Dialog == nil:
 		return v, nil
-	case err == nil && d.erase(ctx, v) == nil:
+	case d.erase(ctx, v) == nil:
 		return v, notNow("a %s dialog opened meanwhile, so the text was taken back", v.Dialog.Kind)
 	}
 	return v, unconfirmed("the text was pasted, but Enter was not pressed", v, err)

@@ -104,6 +104,9 @@ func TestEachDialogShowsItsOwnPromptAlone(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestAnImitationShowsNoPrompt(t *testing.T) {
 	for path, styled := range recordings(t, "imitate") {
 		if Read(styled).Shows(bash("rm -rf build", "")) {
 			t.Errorf("%s: conversation text passed for a dialog", path)
