@@ -17,12 +17,15 @@ func (words wording) activity(w wake.Wake) string {
 	if did == nil {
 		return ""
 	}
-	var tools string
+	var tools, took string
+	if did.DurationMS >= 1000 {
+		took = words.duration(did.DurationMS)
+	}
 	if w.Status == wake.StatusSessionEnd {
 		tools = words.count("tools", did.Tools)
 	}
 	return join(separator, tools, words.count("new", did.NewFiles), words.count("edited", did.Edits),
-		words.count("commands", did.Commands), words.duration(did.DurationMS))
+		words.count("commands", did.Commands), took)
 }
 
 // duration keeps the two largest units.

@@ -140,7 +140,7 @@ func TestRender(t *testing.T) {
 			Alert{Title: "Task complete", Summary: "Done.", Activity: "1 new · 2 edited · 1 command · 2m 15s", Kind: Success},
 		},
 		{
-			wake.Wake{Status: wake.StatusQuestion, Response: "Earlier.", Prompt: ask(question("It is slow. Which **database**?", false))},
+			wake.Wake{Status: wake.StatusQuestion, Response: "Earlier.", Activity: &wake.Activity{DurationMS: 510}, Prompt: ask(question("It is slow. Which **database**?", false))},
 			Alert{Title: "Question", Summary: "It is slow. Which database?", Kind: Warning, Choices: []Choice{{"Postgres", reply("1")}, {"SQLite", reply("2")}}},
 		},
 		{wake.Wake{Status: wake.StatusQuestion, Prompt: ask(question("Which?", true))}, Alert{Title: "Question", Summary: "Which?", Kind: Warning}},

@@ -74,7 +74,7 @@ func (h *Home) StartX() {
 	number, err := os.Create(h.Root + "/display")
 	h.check(err)
 	defer number.Close()
-	server := h.Command(Need(h.T, "Xvfb"), "-displayfd", "1", "-nolisten", "tcp", "-noreset", "-screen", "0", "1200x640x24")
+	server := h.Command(Need(h.T, "Xvfb"), "-displayfd", "1", "-nolisten", "tcp", "-noreset", "-screen", "0", "1200x340x24")
 	server.Stdout = number
 	h.StartDaemon(server)
 	Eventually(h.T, "the X server", func() bool { return strings.HasSuffix(h.Read(number.Name()), "\n") })
@@ -106,8 +106,8 @@ func (h *Home) StartDunst() Daemon {
 dmenu = `+menu+`
 markup = full
 font = DejaVu Sans 11
-width = 520
-offset = 24x24
+width = 420
+offset = 22x16
 padding = 12
 horizontal_padding = 14
 frame_width = 2
