@@ -5,14 +5,18 @@ BIN = bin
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 export PREFIX DESTDIR
 
-.PHONY: build share test install uninstall dist
+.PHONY: build share test demo install uninstall dist
 
 build:
 	go build -trimpath -ldflags '$(LDFLAGS)' -o '$(BIN)/' ./cmd/wakerelay
 	CGO_ENABLED=0 go build -trimpath -ldflags '$(LDFLAGS)' -o '$(BIN)/' ./cmd/wakerelay-hook
 
+# Tests run the built programs, which Go's test cache cannot see.
 test:
-	go test ./...
+	go test -count=1 $(TESTFLAGS) ./...
+
+demo: build
+	@sh testdata/demo.sh '$(BIN)'
 
 # All that is installed beside the programs: manuals, completions, service units, the plugin and the docs.
 share:
