@@ -79,11 +79,13 @@ func TestSections(t *testing.T) {
 		"Multi-select: yes\nOptions:\n  1. A: a b\n\nQuestion: Two?\n": func(w *Wake) {
 			w.Prompt = &Prompt{Kind: PromptQuestion, Questions: []Question{{MultiSelect: true, Options: []Option{{"A", "a\nb"}}}, {Question: "Two?"}}}
 		},
-		"[ANSWER SELECTED]\nQuestion: Q\nAnswer: A\n":           func(w *Wake) { w.Answers = []Answer{{"Q", "A"}} },
-		"(2 earlier characters left out)\n語の最後の九文字だ\n":          func(w *Wake) { w.Response = "日本語の最後の九文字だ" },
-		"[CONTEXT PRESSURE]\nunknown\n":                         func(w *Wake) { w.ContextPressure = nil },
-		"background_shell: Build\n":                             func(w *Wake) { w.BackgroundTasks = []BackgroundTask{{"1", "shell", "Build"}} },
-		"tool: Bash failed\nsubagent: Plan a1\nrepeat: true\n": func(w *Wake) { w.Tool, w.Subagent, w.Repeat = &Tool{Name: "Bash", Outcome: ToolFailed}, &Subagent{"a1", "Plan"}, true },
+		"[ANSWER SELECTED]\nQuestion: Q\nAnswer: A\n":  func(w *Wake) { w.Answers = []Answer{{"Q", "A"}} },
+		"(2 earlier characters left out)\n語の最後の九文字だ\n": func(w *Wake) { w.Response = "日本語の最後の九文字だ" },
+		"[CONTEXT PRESSURE]\nunknown\n":                func(w *Wake) { w.ContextPressure = nil },
+		"background_shell: Build\n":                    func(w *Wake) { w.BackgroundTasks = []BackgroundTask{{"1", "shell", "Build"}} },
+		"tool: Bash failed\nsubagent: Plan a1\nrepeat: true\n": func(w *Wake) {
+			w.Tool, w.Subagent, w.Repeat = &Tool{Name: "Bash", Outcome: ToolFailed}, &Subagent{"a1", "Plan"}, true
+		},
 	} {
 		w := sample()
 		change(&w)

@@ -106,7 +106,7 @@ func (r *recording) owns(turn transcript.Turn) bool {
 		return true
 	case r.memory.Stop.Missed:
 		// The last turn's answer came late, perhaps after this turn began.
-		return turn.Prompt.Offset >= submitted.Offset
+		return turn.Prompt.Offset >= submitted.Offset && (turn.Last.At.IsZero() || turn.Last.At.UnixMilli() >= submitted.Began)
 	}
 	return turn.Last.Offset >= submitted.Offset || sum(strings.TrimSpace(turn.PromptText)) == submitted.PromptSum
 }

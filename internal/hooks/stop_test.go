@@ -20,7 +20,7 @@ func TestWithoutAnAnswerInThePayloadAnEarlierOneIsNeverUsed(t *testing.T) {
 
 	s.fire("UserPromptSubmit", fields{"prompt": "go"})
 	s.userSays("go")
-	s.agentSays("Second, written late.")
+	s.record("assistant", `"Second, written late."`, `"timestamp":"2026-01-01T00:00:00Z",`)
 	s.fire("Stop", nil)
 
 	s.userSays("go")
@@ -153,6 +153,22 @@ func TestNoiseStaysInTheJournal(t *testing.T) {
 	routed := inbox.Await(2)
 	equal(t, "routed", routed[0].Message[len(routed[0].Message)-7:]+" "+routed[1].Response, "Refused Done.")
 	equal(t, "a tool's input or output is kept", strings.Contains(s.Must("log", "--json"), "secret-"), false)
+}
+
+func TestARepeatedDenialIsRoutedAndOffDoesNotStopTheGuard(t *testing.T) {
+	s := newSession(t)
+	s.Config("[guard]\nenabled = true\n")
+	skip := func(id string) fields { return with(bash("git commit --no-verify -m x"), fields{"tool_use_id": id}) }
+	equal(t, "a pass", s.fire("PreToolUse", bash("git status")), "")
+	equal(t, "denied while off", strings.Contains(s.Hook(s.payload("PreToolUse", skip("0")), "WAKERELAY_OFF=1"), `"permissionDecision":"deny"`), true)
+	s.fireAtOnce(2, "PreToolUse", skip("1"))
+	s.fire("PreToolUse", skip("2"))
+	s.fire("UserPromptSubmit", fields{"prompt": "again"})
+	s.fire("PreToolUse", skip("3"))
+	const denied = "guard_denied working"
+	for i, w := range s.expect(denied, denied, denied) {
+		equal(t, "routed", s.Show(w.ID).NotRouted == "", i == 1)
+	}
 }
 
 func TestGitBranch(t *testing.T) {

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/gofrs/flock"
+
 	"github.com/wakerelay/wakerelay/internal/fleet"
 	"github.com/wakerelay/wakerelay/wake"
 )
@@ -116,4 +118,13 @@ func (i Inbox) Await(count int) []wake.Wake {
 	i.home.T.Helper()
 	Eventually(i.home.T, fmt.Sprintf("%d wakes in %s", count, filepath.Base(i.file)), func() bool { return len(i.Wakes()) >= count })
 	return i.Wakes()
+}
+
+// HoldRelay takes the relay's lock, so that events stay in the spool until release is called.
+func (h *Home) HoldRelay() (release func()) {
+	h.T.Helper()
+	h.check(os.MkdirAll(h.Dirs.State, 0o700))
+	lock := flock.New(h.Dirs.RelayLock())
+	h.check(lock.Lock())
+	return func() { h.check(lock.Unlock()) }
 }
