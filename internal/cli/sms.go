@@ -151,7 +151,9 @@ func smsAgent(agents []fleet.Agent, name string) (fleet.Agent, error) {
 	here, inPane := pane.FromEnv(proc.ID{})
 	for _, runsThis := range []func(fleet.Agent) bool{
 		func(agent fleet.Agent) bool { return session != "" && agent.SessionID == session },
-		func(agent fleet.Agent) bool { return inPane && agent.Origin.Pane != nil && agent.Origin.Pane.Same(here) },
+		func(agent fleet.Agent) bool {
+			return inPane && agent.Origin.Pane != nil && agent.Origin.Pane.Same(here)
+		},
 		// An agent that we have not heard from does not mean another one.
 		func(fleet.Agent) bool { return session == "" && len(living) == 1 },
 	} {
