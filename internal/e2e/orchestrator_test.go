@@ -80,9 +80,8 @@ command = ["echo", '{"decision":"block","reason":"Run the tests too"}']
 `)
 	s.play("text")
 	s.expectResponse(textScene)
-	if w := s.expect(done); !strings.Contains(w.Response, "Run the tests too") {
-		t.Errorf("the agent went on with %q", w.Response)
-	}
+	s.expect(done)
+	equal(t, "the model heard the reason", s.Model().Heard("Run the tests too"), true)
 	s.finish()
 }
 

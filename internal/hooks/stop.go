@@ -38,8 +38,8 @@ func (r *recording) stopped() {
 	if r.SubagentsRun() && w.State == wake.StateIdle {
 		w.State, r.event.Held, r.event.Noise = wake.StateWorking, true, "subagents still run"
 	}
-	if !written && r.HasResponse && r.PromptID != "" && r.Transcript != "" && (r.memory.Turn.PromptID == r.PromptID || slices.Contains(turn.PromptIDs, r.PromptID)) {
-		r.event.Lag = &spool.Lag{PromptID: r.PromptID, WindowSize: r.windowSize()}
+	if !written {
+		r.event.Lag = r.lag(turn)
 	}
 	if !r.isFirstStop(turn) {
 		return
@@ -54,6 +54,19 @@ func (r *recording) stopped() {
 	if settings.HookMode == registry.HookBidirectional && !r.StopHookActive && w.State == wake.StateIdle && mailbox.Of(r.dirs, w.ID).Open() == nil {
 		r.event.Mailbox, r.wait = true, &waiting{id: w.ID, limit: settings.DecisionTimeout.Duration, event: &r.event}
 	}
+}
+
+// lag is nil unless the relay will be able to tell this turn from its neighbours.
+func (r *recording) lag(turn transcript.Turn) *spool.Lag {
+	submitted := r.memory.Turn
+	switch {
+	case r.Transcript == "":
+	case r.PromptID != "" && (submitted.PromptID == r.PromptID || slices.Contains(turn.PromptIDs, r.PromptID)):
+		return &spool.Lag{PromptID: r.PromptID, WindowSize: r.windowSize()}
+	case r.PromptID == "" && submitted.Number > 0:
+		return &spool.Lag{Since: time.UnixMilli(max(submitted.Began, r.memory.Stop.At)), WindowSize: r.windowSize()}
+	}
+	return nil
 }
 
 func (r *recording) isFirstStop(turn transcript.Turn) bool {

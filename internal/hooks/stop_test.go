@@ -3,6 +3,7 @@ package hooks_test
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/wakerelay/wakerelay/internal/testrig"
 	"github.com/wakerelay/wakerelay/wake"
@@ -62,6 +63,28 @@ func TestTheRelayFinishesAWakeWhoseTranscriptWasBehind(t *testing.T) {
 	w := s.Next(wake.TriggerResponseComplete)
 	equal(t, "status", w.Status, wake.StatusReviewComplete)
 	equal(t, "pressure", *w.ContextPressure, wake.ContextPressure{Percent: 40, Level: wake.PressureOK})
+}
+
+func TestTheRelayFindsAnOldClientsLateAnswerAndNoOther(t *testing.T) {
+	s := newSession(t)
+	now := func() string {
+		return `"timestamp":"` + time.Now().UTC().Format(time.RFC3339Nano) + `",`
+	}
+	for _, want := range []string{"Late.", ""} {
+		s.Must("stop")
+		release := s.HoldRelay()
+		s.fire("UserPromptSubmit", fields{"prompt": "go"})
+		made := now()
+		s.fire("Stop", nil)
+		s.record("user", `"go"`, made)
+		s.record("assistant", `"Late."`, made)
+		if want == "" {
+			s.record("user", `"next"`, now())
+			s.record("assistant", `"The next turn's."`, now())
+		}
+		release()
+		equal(t, "response", s.Next(wake.TriggerResponseComplete).Response, want)
+	}
 }
 
 func TestStatusOfAStop(t *testing.T) {

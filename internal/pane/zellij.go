@@ -27,11 +27,17 @@ func lacksPaneIDs(err error) bool {
 
 // requireFocus passes only if every attached client is on this pane, as 0.43 acts for one of them.
 func (r Ref) requireFocus(ctx context.Context) error {
-	output, err := r.zellij(ctx, "list-clients")
-	if err != nil {
-		return err
+	// Two actions at once, such as a hook's and the relay's, can leave one with no answer, not even the header.
+	const mostTries = 4
+	for try := 1; ; try++ {
+		output, err := r.zellij(ctx, "list-clients")
+		if err != nil {
+			return err
+		}
+		if strings.TrimSpace(output) != "" || try == mostTries {
+			return r.parseFocus(output)
+		}
 	}
-	return r.parseFocus(output)
 }
 
 func (r Ref) parseFocus(clients string) error {

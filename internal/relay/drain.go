@@ -8,10 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/wakerelay/wakerelay/internal/claude"
 	"github.com/wakerelay/wakerelay/internal/files"
 	"github.com/wakerelay/wakerelay/internal/spool"
-	"github.com/wakerelay/wakerelay/internal/transcript"
 	"github.com/wakerelay/wakerelay/wake"
 )
 
@@ -116,31 +114,4 @@ func (r *relay) store(events []*spool.Event, paths []string) {
 			r.view(func() { r.stuck[path] = err.Error() })
 		}
 	}
-}
-
-// How long a wake waits for its transcript: longer once that shows the turn, and so is certainly being written.
-const (
-	lagLimit    = 1500 * time.Millisecond
-	lagUnproven = 400 * time.Millisecond
-)
-
-// finish adds what the transcript lacked when the hook ran. It is false while that is worth waiting for.
-func finish(event *spool.Event) bool {
-	if event.Lag == nil {
-		return true
-	}
-	w, age := &event.Wake, time.Since(event.Wake.Timestamp).Abs()
-	turn := transcript.Read(event.Origin.Transcript)
-	if !slices.Contains(turn.PromptIDs, event.Lag.PromptID) {
-		return age > lagUnproven || turn.Prompt.At.After(w.Timestamp)
-	}
-	if !claude.Written(turn, w.Response) {
-		return age > lagLimit
-	}
-	w.Activity = &turn.Activity
-	if pressure := claude.PressureOf(turn.ContextTokens, event.Lag.WindowSize, event.Origin.Settings.ContextPressureThreshold); pressure != nil {
-		w.ContextPressure = pressure
-	}
-	claude.Conclude(w, turn)
-	return true
 }

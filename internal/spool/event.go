@@ -79,8 +79,10 @@ const (
 
 // Lag lets the relay finish a wake from the transcript, which the agent should not have to wait for.
 type Lag struct {
-	PromptID   string `json:"prompt_id"`
-	WindowSize int    `json:"window_size"`
+	// PromptID finds the turn. An old client has none: its answer is the one made between Since and the event.
+	PromptID   string    `json:"prompt_id,omitempty"`
+	Since      time.Time `json:"since,omitzero"`
+	WindowSize int       `json:"window_size"`
 }
 
 // NewID makes an id that sorts after previous, even if the clock has gone back.

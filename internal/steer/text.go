@@ -119,7 +119,8 @@ func (d *driver) submitDraft(ctx context.Context, before view) error {
 		return nil
 	}
 	listening.Wait()
-	if heard.Load() && v.Draft != before.Draft {
+	// The focus may have left a zellij pane by now; then the event is all there is.
+	if heard.Load() && (v.Draft != before.Draft || errors.Is(err, pane.ErrUnfocused)) {
 		return nil
 	}
 	return unconfirmed("Enter was pressed, but the agent reported no prompt", v, err)

@@ -1,0 +1,44 @@
+package relay
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/wakerelay/wakerelay/internal/claude"
+	"github.com/wakerelay/wakerelay/internal/spool"
+	"github.com/wakerelay/wakerelay/internal/transcript"
+)
+
+// How long after its event a wake waits for its transcript: longer when that is certainly being written.
+const (
+	lagLimit    = 3 * time.Second
+	lagUnproven = 400 * time.Millisecond
+)
+
+// finish adds what the transcript lacked when the hook ran. It is false while that is worth waiting for.
+func finish(event *spool.Event) bool {
+	lag, w := event.Lag, &event.Wake
+	if lag == nil {
+		return true
+	}
+	turn, age := transcript.Read(event.Origin.Transcript), time.Since(w.Timestamp).Abs()
+	// Records carry the time when they were made, not when they were written.
+	own, proven := turn.Last.At.After(lag.Since), !turn.Last.At.IsZero()
+	if lag.PromptID != "" {
+		own = slices.Contains(turn.PromptIDs, lag.PromptID)
+		proven = own
+	}
+	switch {
+	case (!own || lag.PromptID == "") && turn.Last.At.After(w.Timestamp):
+		return true // the agent has gone on
+	case !own || !claude.Written(turn, w.Response):
+		return age > lagLimit || !proven && age > lagUnproven
+	}
+	w.Response, w.Activity = cmp.Or(w.Response, turn.Text), &turn.Activity
+	if pressure := claude.PressureOf(turn.ContextTokens, lag.WindowSize, event.Origin.Settings.ContextPressureThreshold); pressure != nil {
+		w.ContextPressure = pressure
+	}
+	claude.Conclude(w, turn)
+	return true
+}
