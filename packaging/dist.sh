@@ -56,7 +56,7 @@ for platform; do
 		cgo=1 audio=native
 	fi
 	GOOS=$os GOARCH=$arch CGO_ENABLED=$cgo make -s build BIN="$tree/bin" VERSION="$version"
-	cp -R share LICENSE README.md "$tree/"
+	cp -R share docs LICENSE README.md "$tree/"
 	echo "$name, audio: $audio" | tee "$tree/BUILD"
 	if [ "$os" = windows ]; then
 		(cd $work && zip -qr "../$name.zip" "$name")

@@ -74,6 +74,12 @@ func TestThePluginAloneWakesAndRunsItsCommands(t *testing.T) {
 	if !slices.ContainsFunc(h.Status().Agents, func(a fleet.Agent) bool { return a.Mute != nil }) {
 		t.Errorf("not muted: %+v", h.Status())
 	}
+	for command, output := range map[string]string{"/wakerelay:status": "HANDLE", "/wakerelay:sms status": "no SMS destination"} {
+		pane.Say(command)
+		if h.Next(wake.TriggerResponseComplete); !h.Model().Heard(output) {
+			t.Errorf("%s did not show %q", command, output)
+		}
+	}
 	pane.Say("play:overloaded")
 	h.Next(wake.TriggerAPIError)
 }
