@@ -106,7 +106,7 @@ func (c Call) Prompt() *wake.Prompt {
 		input = []byte("{}")
 	}
 	return &wake.Prompt{
-		Kind: wake.PromptPermission, ToolName: c.Tool, Truncated: c.Oversized || len(cut) > 0,
+		Kind: wake.PromptPermission, ToolName: c.Tool, Truncated: c.Oversized || len(cut) > 0 || err != nil && c.Input != "",
 		ToolInput: json.RawMessage(strings.ToValidUTF8(string(input), "\ufffd")),
 	}
 }

@@ -16,8 +16,8 @@ func ErrorStatus(kind, text string) wake.Status {
 		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
 	}
 	switch {
-	case says("usage limit", "session limit", "weekly limit", "hour limit", "opus limit", "sonnet limit", "spend limit", "out of extra usage"),
-		says("hit your", "limit reached") && says("limit") && !says("rate limit", "context", "token"):
+	case says("usage limit", "session limit", "weekly limit", "hour limit", "opus limit", "sonnet limit", "spend limit", "out of extra usage", "out of usage"),
+		says("hit your", "reached your", "limit reached") && says("limit") && !says("rate limit", "context", "token"):
 		return wake.StatusLimitReached
 	case kind == "rate_limit", kind == "overloaded", kind == "server_error":
 		return wake.StatusAPIOverloaded

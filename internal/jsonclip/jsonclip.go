@@ -18,11 +18,15 @@ type Limit struct {
 	Member int
 }
 
-// ErrNotObject is input that does not open with a brace.
+// ErrNotObject is input that does not have the shape of an object.
 var ErrNotObject = errors.New("not a JSON object")
 
-// maxMembers bounds memory for an object with endless members.
-const maxMembers = 1000
+const (
+	// maxMembers bounds memory for an object with endless members.
+	maxMembers = 1000
+	// maxDepth is the nesting past which a member becomes null: parsers recurse, and refuse or crash on much more.
+	maxDepth = 200
+)
 
 // Read returns the object without white space, and the keys of the members that it cut.
 // It follows only strings and brackets: whoever parses the result finds other mistakes.
@@ -113,7 +117,10 @@ func (r *reader) value(limit Limit) (end byte, err error) {
 		default:
 			r.out = append(r.out, c)
 		}
-		if dropped || len(r.out)-start > limit.Member {
+		if depth < 0 {
+			return 0, ErrNotObject
+		}
+		if dropped || depth > maxDepth || len(r.out)-start > limit.Member {
 			r.out, dropped = r.out[:start], true
 		}
 	}
@@ -153,23 +160,22 @@ func endsEscaped(chunk []byte, startsEscaped bool) bool {
 }
 
 // wholeLength is how much of a cut string holds only whole characters and escapes.
-func wholeLength(text []byte) int {
-	whole := 0
-	for whole < len(text) && utf8.FullRune(text[whole:]) {
-		_, size := utf8.DecodeRune(text[whole:])
-		if rest := text[whole:]; rest[0] == '\\' {
+func wholeLength(text []byte) (whole int) {
+	for end := 0; end < len(text) && utf8.FullRune(text[end:]); {
+		rest := text[end:]
+		_, size := utf8.DecodeRune(rest)
+		if bytes.HasPrefix(rest, []byte(`\u`)) {
+			size = 6
+		} else if rest[0] == '\\' {
 			size = 2
-			if bytes.HasPrefix(rest, []byte(`\u`)) {
-				size = 6
-			}
-			if len(rest) > 3 && size == 6 && rest[2]|0x20 == 'd' && bytes.IndexByte([]byte("89abAB"), rest[3]) >= 0 {
-				size = 12 // a surrogate pair
-			}
 		}
-		if whole+size > len(text) {
+		if end += size; end > len(text) {
 			break
 		}
-		whole += size
+		// The first half of a surrogate pair counts only with what follows it.
+		if size != 6 || rest[2]|0x20 != 'd' || bytes.IndexByte([]byte("89abAB"), rest[3]) < 0 {
+			whole = end
+		}
 	}
 	return whole
 }

@@ -54,6 +54,9 @@ func (w window) lines(file io.ReaderAt, floor, size int64) iter.Seq2[int64, []by
 				buffer = make([]byte, min(4*len(buffer), w.largest))
 			case len(chunk) == whole:
 				begins := lineStart(file, floor, start, buffer)
+				if begins == floor && floor > 0 {
+					return // only the line's end is within reach
+				}
 				record, _, err := jsonclip.Read(bufio.NewReaderSize(io.NewSectionReader(file, begins, end-begins), 64<<10), recordLimit)
 				if err == nil && !yield(begins, record) {
 					return

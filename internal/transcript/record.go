@@ -12,7 +12,9 @@ type record struct {
 	kind, subtype, id, promptID, apiError string
 	at                                    time.Time
 	sidechain, meta, fromClient, created  bool
-	message                               gjson.Result
+	// isResult holds even when the message was too large to keep.
+	isResult bool
+	message  gjson.Result
 }
 
 // parse fails for a line that is not yet written to its end.
@@ -41,17 +43,17 @@ func parse(line []byte) (record, bool) {
 		case "error":
 			r.apiError = value.Str
 		case "toolUseResult":
-			r.created = value.Get("type").Str == "create"
+			r.isResult, r.created = true, value.Get("type").Str == "create"
 		case "message":
 			r.message = value
 		}
 		return true
 	})
 	if r.kind != "user" && r.kind != "assistant" {
-		return r, r.kind == "system"
+		return r, r.kind == "system" && !r.sidechain
 	}
 	r.at, _ = time.Parse(time.RFC3339, stamp)
-	return r, !r.sidechain && r.message.IsObject() && gjson.Valid(text)
+	return r, !r.sidechain && r.message.Exists() && gjson.Valid(text)
 }
 
 // block is one part of a message's content.

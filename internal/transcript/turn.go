@@ -122,6 +122,8 @@ func (w window) read(file io.ReaderAt, size int64) Turn {
 	for offset, line := range w.lines(file, max(size-MaxTurn, 0), size) {
 		if r, ok := parse(line); ok {
 			s.take(r, Mark{r.id, offset, r.at})
+		} else if r.kind == "user" && !r.sidechain && len(s.texts) > 0 {
+			s.pastText = true // it is damaged, and may have been the prompt
 		}
 		if s.begun && (s.ContextTokens > 0 || s.compacted || s.Prompt.Offset-offset > maxLookBack) {
 			break
@@ -204,7 +206,7 @@ func (s *scan) user(r record, mark Mark, newest bool) {
 	if r.promptID != "" && !slices.Contains(s.PromptIDs, r.promptID) {
 		s.PromptIDs = append(s.PromptIDs, r.promptID)
 	}
-	blocks, isResult := r.blocks(), false
+	blocks, isResult := r.blocks(), r.isResult
 	for _, b := range blocks {
 		if b.kind == "tool_result" {
 			s.results[b.call], isResult = result{b.failed, r.created}, true
