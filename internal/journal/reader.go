@@ -36,7 +36,11 @@ func Open(path string) (*Reader, error) {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
 	}
-	r, err := newReader(path, "memory")
+	return openEmpty()
+}
+
+func openEmpty() (*Reader, error) {
+	r, err := newReader("empty", "memory")
 	if err == nil {
 		_, err = r.conn.ExecContext(context.Background(), strings.Join(migrations, ""))
 	}
@@ -74,18 +78,18 @@ func (r *Reader) row(query string, args ...any) *sql.Row {
 func collect[T any](r *Reader, scan func(*sql.Rows) (T, error), query string, args ...any) ([]T, error) {
 	statement, err := r.prepare(query)
 	if err != nil {
-		return nil, err
+		return nil, r.diagnose(err)
 	}
 	rows, err := statement.Query(args...)
 	if err != nil {
-		return nil, err
+		return nil, r.diagnose(err)
 	}
 	defer rows.Close()
 	var all []T
 	for rows.Next() {
 		one, err := scan(rows)
 		if err != nil {
-			return nil, err
+			return all, fmt.Errorf("%w: %w", errUnreadable, err)
 		}
 		all = append(all, one)
 	}
@@ -100,10 +104,7 @@ func (c column[T]) Scan(stored any) error {
 	if !ok {
 		return nil
 	}
-	if err := json.Unmarshal([]byte(text), c.value); err != nil {
-		return fmt.Errorf("%w: %w", errUnreadable, err)
-	}
-	return nil
+	return json.Unmarshal([]byte(text), c.value)
 }
 
 func asJSON[T any](value *T) column[T] { return column[T]{value} }

@@ -9,9 +9,6 @@ import (
 	"net/url"
 	"path/filepath"
 	"strings"
-
-	"modernc.org/sqlite"
-	sqlite3 "modernc.org/sqlite/lib"
 )
 
 // migrations[n] takes the journal from format n to n+1. A released entry never changes.
@@ -75,35 +72,13 @@ func connect(path, mode string) (*sql.DB, *sql.Conn, error) {
 }
 
 func (r *Reader) format() (int, error) {
+	const maxFormat = 255 // more is no later version, but damage
 	var format int
 	err := r.row("PRAGMA user_version").Scan(&format)
-	if err == nil && format > Format() {
+	if err == nil && (format < 0 || format > maxFormat) {
+		err = fmt.Errorf("%w: its format is %d", errUnreadable, format)
+	} else if err == nil && format > Format() {
 		err = fmt.Errorf("the journal has format %d, and this wakerelay reads up to %d: upgrade it", format, Format())
 	}
 	return format, err
-}
-
-var errUnreadable = errors.New("the journal holds a row that cannot be read")
-
-// Check reads the whole journal, to find damage.
-func (r *Reader) Check() error {
-	var verdict string
-	err := r.row("PRAGMA quick_check(1)").Scan(&verdict)
-	if err == nil && verdict == "ok" {
-		err = r.row("SELECT coalesce((SELECT 'wake ' || id FROM wakes WHERE NOT json_valid(body)), 'ok')").Scan(&verdict)
-	}
-	if err == nil && verdict != "ok" {
-		err = fmt.Errorf("%w: %s", errUnreadable, verdict)
-	}
-	return err
-}
-
-// Damaged is true for an error that only a new journal will mend.
-func Damaged(err error) bool {
-	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
-		const primaryCode = 0xff
-		code := failure.Code() & primaryCode
-		return code == sqlite3.SQLITE_CORRUPT || code == sqlite3.SQLITE_NOTADB
-	}
-	return errors.Is(err, errUnreadable)
 }

@@ -38,7 +38,7 @@ func OpenWriter(path string) (*Writer, error) {
 	}
 	w := &Writer{Reader: reader, path: path}
 	if err := w.setUp(); err != nil {
-		return nil, errors.Join(err, w.Close())
+		return nil, errors.Join(w.diagnose(err), w.Close())
 	}
 	return w, nil
 }
@@ -113,6 +113,7 @@ func (w *Writer) Commit() (changed bool, err error) {
 		w.exec("COMMIT")
 		w.begun = false
 	}
+	w.err = w.diagnose(w.err)
 	return changed, w.err
 }
 
@@ -195,15 +196,4 @@ func (w *Writer) Prune(before time.Time, most int, inUse []string) (more bool) {
 		w.exec("DELETE FROM signals WHERE at < ?", time.Now().Add(-24*time.Hour).UnixMilli())
 	}
 	return deleted == batch
-}
-
-// SetAside moves a damaged journal and its side files into dir.
-func SetAside(path, dir string) (kept string, err error) {
-	kept, err = files.SetAside(path, dir)
-	for _, side := range []string{"-wal", "-shm"} {
-		if err == nil {
-			_ = os.Rename(path+side, kept+side) // they may not exist
-		}
-	}
-	return kept, err
 }
