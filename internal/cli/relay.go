@@ -33,6 +33,8 @@ and it leaves after five minutes with nothing to deliver or watch.`,
 			for {
 				err := relay.Serve(command.Context(), a.Dirs, stay)
 				switch {
+				case onDemand && relay.StandBy(command.Context(), a.Dirs, err):
+					continue
 				case !errors.Is(err, relay.ErrRunning):
 					return err
 				case onDemand:

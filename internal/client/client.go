@@ -42,9 +42,13 @@ func call[Request, Response any](ctx context.Context, c Client, call control.Cal
 		if !errors.Is(err, control.ErrNoRelay) {
 			return response, err
 		}
+		if ctx.Err() != nil {
+			return response, ctx.Err()
+		}
 		due := time.Since(started) > restartAfter*time.Duration(starts) && !launch.Held(c.Dirs)
 		if due && starts == mostStarts || time.Now().After(deadline) {
-			return response, fmt.Errorf("the relay does not start; `wakerelay serve` shows why%s", c.lastLogLine())
+			return response, fmt.Errorf("the relay does not start, and %d stored events wait for it; `wakerelay serve` shows why%s",
+				len(spool.List(c.Dirs)), c.lastLogLine())
 		}
 		if due {
 			if err := launch.Start(c.Dirs); err != nil {
@@ -146,6 +150,7 @@ func (c Client) Changed(ctx context.Context, known control.Revision) (control.Re
 func (c Client) Stop(ctx context.Context) (stopped bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
+	_ = os.Remove(c.Dirs.StandbyLock()) // a relay that stands by then gives up
 	var ending proc.ID
 	for launch.Held(c.Dirs) && (ending.PID == 0 || !ending.Gone()) {
 		if ctx.Err() != nil {

@@ -135,11 +135,13 @@ func plantFaults(t *testing.T, sound history) {
 		"duplicate with another id": func(h *history, web []arrival) {
 			h.arrived["web"] = append(web, arrival{"another", web[last].label, web[last].kills + 1})
 		},
-		"id used twice":      func(_ *history, web []arrival) { web[last].id = web[first].id },
-		"never fired":        func(h *history, web []arrival) { h.arrived["web"] = append(web, arrival{"another", "stranger", 0}) },
-		"not answered once":  func(h *history, _ []arrival) { h.prompts = []answered{{taken: []string{"a", "b"}}} },
-		"misreported answer": func(h *history, _ []arrival) { h.prompts = []answered{{taken: []string{"a"}, confirmed: []string{"b"}}} },
-		"left over":          func(h *history, _ []arrival) { h.leftovers = []string{"process 1"} },
+		"id used twice":     func(_ *history, web []arrival) { web[last].id = web[first].id },
+		"never fired":       func(h *history, web []arrival) { h.arrived["web"] = append(web, arrival{"another", "stranger", 0}) },
+		"not answered once": func(h *history, _ []arrival) { h.prompts = []answered{{taken: []string{"a", "b"}}} },
+		"misreported answer": func(h *history, _ []arrival) {
+			h.prompts = []answered{{taken: []string{"a"}, confirmed: []string{"b"}}}
+		},
+		"left over": func(h *history, _ []arrival) { h.leftovers = []string{"process 1"} },
 	} {
 		spoilt := sound
 		spoilt.arrived = map[string][]arrival{"web": slices.Clone(web)}

@@ -103,11 +103,11 @@ func kill(h *testrig.Home, pids []int) {
 	}
 }
 
-func peakMemory(pid int) string {
+func peakKB(pid int) (peak int) {
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 	_, rest, _ := strings.Cut(string(status), "VmHWM:")
-	peak, _, _ := strings.Cut(rest, "\n")
-	return strings.TrimSpace(peak)
+	_, _ = fmt.Sscan(rest, &peak)
+	return peak
 }
 
 func age(t testing.TB, path string, by time.Duration) {

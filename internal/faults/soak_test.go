@@ -130,7 +130,7 @@ func (s *soak) leftovers() (found []string) {
 	// Its own few, the journal's and the webhook's idle connections.
 	const mostDescriptors = 24
 	descriptors, _ := os.ReadDir(fmt.Sprintf("/proc/%d/fd", status.RelayPID))
-	if s.T.Logf("the last relay has %d descriptors and %s", len(descriptors), peakMemory(status.RelayPID)); len(descriptors) == 0 || len(descriptors) > mostDescriptors {
+	if s.T.Logf("the last relay has %d descriptors and peaked at %d kB", len(descriptors), peakKB(status.RelayPID)); len(descriptors) == 0 || len(descriptors) > mostDescriptors {
 		found = append(found, fmt.Sprint(len(descriptors), " descriptors"))
 	}
 	// What a killed hook leaves is removed only once it is too old to be a living one's.

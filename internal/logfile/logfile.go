@@ -2,7 +2,9 @@
 package logfile
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"strings"
 	"time"
@@ -41,7 +43,8 @@ func (l Log) Last() string {
 
 func (l Log) append(entry string) error {
 	if info, err := os.Stat(l.Path); err == nil && info.Size() >= maxSize {
-		if err := os.Rename(l.Path, l.Path+".1"); err != nil {
+		// Another process may just have moved it.
+		if err := os.Rename(l.Path, l.Path+".1"); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}

@@ -60,7 +60,7 @@ func (b Box) Age() time.Duration {
 	if err != nil {
 		return math.MaxInt64
 	}
-	return time.Since(info.ModTime())
+	return time.Since(info.ModTime()).Abs()
 }
 
 // Close removes the mailbox, which ends the wait of its hook.

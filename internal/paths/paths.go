@@ -65,6 +65,9 @@ func (d Dirs) Log() string { return filepath.Join(d.State, "wakerelay.log") }
 // RelayLock is held by the one relay of this state folder.
 func (d Dirs) RelayLock() string { return filepath.Join(d.State, "relay.lock") }
 
+// StandbyLock is held by a relay that waits for the state folder to be writable again.
+func (d Dirs) StandbyLock() string { return filepath.Join(d.Overflow(), "standby.lock") }
+
 // maxSocketPath fits sockaddr_un on every supported system.
 const maxSocketPath = 100
 

@@ -50,8 +50,8 @@ func Serve(ctx context.Context, dirs paths.Dirs, stay bool) error {
 		return err
 	case why == replaced:
 		return proc.Become(program)
-	case why == idle && slices.ContainsFunc(spool.List(dirs), func(path string) bool { return s.stuck[path] == "" }):
-		// A hook that found the lock still held has started nobody.
+	case why == idle && (s.hasWork() || slices.ContainsFunc(spool.List(dirs), func(path string) bool { return s.stuck[path] == "" })):
+		// A hook that found the lock still held has started nobody, and a last call may have moved its event to the journal.
 		return launch.Start(dirs)
 	}
 	return nil
@@ -63,6 +63,8 @@ type server struct {
 	stay    bool
 	program watchedFile
 	lock    watchedFile
+	// vital are the files without which nobody could call this relay, or read what it stores.
+	vital []watchedFile
 }
 
 // watchedFile notices when a path comes to name another file, or none.
@@ -99,6 +101,7 @@ func (s *server) serve(ctx context.Context) (departure, error) {
 	if s.relay, err = open(s.dirs, buildDestination, quit); err != nil {
 		return stopped, fmt.Errorf("opening %s: %w", s.dirs.Journal(), err)
 	}
+	s.vital = []watchedFile{watchFile(s.dirs.Socket()), watchFile(s.dirs.Journal())}
 	s.drain() // before any call, so that none sees the relay without its config
 	poked := make(chan struct{}, 1)
 	calls := &http.Server{Handler: s.handler(ctx), ReadHeaderTimeout: 10 * time.Second}
@@ -183,6 +186,11 @@ func (s *server) loop(ctx context.Context, poked chan struct{}) departure {
 		}
 		if _, same := s.lock.look(); !same {
 			return stopped // the state folder has been removed
+		}
+		for _, file := range s.vital {
+			if _, same := file.look(); !same {
+				return replaced
+			}
 		}
 		lagging := s.drain() != ""
 		why, leave, next := s.mayLeave()

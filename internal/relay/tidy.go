@@ -9,6 +9,7 @@ import (
 	"github.com/wakerelay/wakerelay/internal/hooks"
 	"github.com/wakerelay/wakerelay/internal/journal"
 	"github.com/wakerelay/wakerelay/internal/mailbox"
+	"github.com/wakerelay/wakerelay/internal/spool"
 	"github.com/wakerelay/wakerelay/wake"
 )
 
@@ -37,7 +38,6 @@ func (r *relay) inUse() []string {
 
 // tidy removes what killed hooks and dead agents left behind, and gives up on destinations that are never tried.
 func (r *relay) tidy() {
-	const abandoned = time.Minute
 	var living, inUse []string
 	r.change(func() {
 		for _, a := range r.agents {
@@ -62,10 +62,21 @@ func (r *relay) tidy() {
 			box.Close()
 		}
 	}
-	drafts, _ := filepath.Glob(filepath.Join(r.dirs.Spool(), "*.tmp"))
-	for _, draft := range drafts {
-		if info, err := os.Stat(draft); err == nil && time.Since(info.ModTime()) > abandoned {
-			_ = os.Remove(draft)
+	for _, dir := range append(spool.Folders(r.dirs), r.dirs.Mailboxes(), r.dirs.Cursors()) {
+		removeDrafts(dir)
+	}
+}
+
+// removeDrafts removes the files that a process was killed in the middle of writing.
+func removeDrafts(dir string) {
+	const abandoned = time.Minute
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if filepath.Ext(entry.Name()) != ".tmp" {
+			continue
+		}
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()).Abs() > abandoned {
+			_ = os.Remove(filepath.Join(dir, entry.Name()))
 		}
 	}
 }

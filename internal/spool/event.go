@@ -96,3 +96,8 @@ func NewID(now time.Time, previous string) string {
 	}
 	return id.String()
 }
+
+func isID(text string) bool {
+	id, err := ulid.ParseStrict(text)
+	return err == nil && id.String() == text
+}

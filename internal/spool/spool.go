@@ -85,16 +85,21 @@ func List(dirs paths.Dirs) []string {
 	return slices.DeleteFunc(list(dirs), func(path string) bool { return filepath.Base(path) > newest })
 }
 
-func list(dirs paths.Dirs) []string {
-	folders := []string{dirs.Spool()}
-	if files.CheckPrivateDir(dirs.Overflow()) == nil {
-		folders = append(folders, dirs.Overflow())
+// Folders are the spool and, if it is in use, the overflow folder.
+func Folders(dirs paths.Dirs) []string {
+	if files.CheckPrivateDir(dirs.Overflow()) != nil {
+		return []string{dirs.Spool()}
 	}
+	return []string{dirs.Spool(), dirs.Overflow()}
+}
+
+func list(dirs paths.Dirs) []string {
+	folders := Folders(dirs)
 	var found []string
 	for _, folder := range folders {
 		entries, _ := os.ReadDir(folder)
 		for _, entry := range entries {
-			if strings.HasSuffix(entry.Name(), suffix) {
+			if strings.HasSuffix(entry.Name(), suffix) && entry.Type().IsRegular() {
 				found = append(found, filepath.Join(folder, entry.Name()))
 			}
 		}
@@ -124,7 +129,7 @@ func Load(path string) (*Event, error) {
 		return nil, ErrNewer
 	case err != nil:
 		return nil, fmt.Errorf("%w: %w", ErrDamaged, err)
-	case event.Format < 1 || event.Wake.ID+suffix != filepath.Base(path):
+	case event.Format < 1 || !isID(event.Wake.ID) || event.Wake.ID+suffix != filepath.Base(path):
 		return nil, fmt.Errorf("%w: it is not an event", ErrDamaged)
 	}
 	return &event, nil

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/wakerelay/wakerelay/internal/delivery"
+	"github.com/wakerelay/wakerelay/internal/files"
 	"github.com/wakerelay/wakerelay/internal/launch"
 	"github.com/wakerelay/wakerelay/internal/plain"
 	"github.com/wakerelay/wakerelay/internal/proc"
@@ -83,15 +84,15 @@ func (c *command) Deliver(ctx context.Context, m delivery.Message) delivery.Resu
 
 // run gives the program a complete file on stdin, so that a relay that dies never hands over half a wake.
 func (c *command) run(ctx context.Context, text string, argv func(file string) []string) delivery.Result {
-	file, err := os.CreateTemp(c.setup.Dirs.Spool(), "stdin-*.tmp")
+	file, err := inputFile(c.setup.Dirs.Spool(), text)
+	if overflow := c.setup.Dirs.Overflow(); err != nil && files.MakePrivateDir(overflow) == nil {
+		file, err = inputFile(overflow, text)
+	}
 	if err != nil {
 		return delivery.Result{Outcome: delivery.Again, Detail: err.Error()}
 	}
 	defer os.Remove(file.Name())
 	defer file.Close()
-	if _, err := file.WriteAt([]byte(text), 0); err != nil {
-		return delivery.Result{Outcome: delivery.Again, Detail: err.Error()}
-	}
 	words := argv(file.Name())
 	if !slices.Contains(words, file.Name()) {
 		_ = os.Remove(file.Name()) // then not even a kill leaves it behind
@@ -114,6 +115,17 @@ func (c *command) run(ctx context.Context, text string, argv func(file string) [
 	said := strings.TrimSpace(secrets.Mask(string(stderr.data)))
 	said = plain.Clip(plain.Line(said[strings.LastIndexByte(said, '\n')+1:]), 300)
 	return delivery.Result{Outcome: delivery.Again, Detail: strings.TrimSuffix(fmt.Sprintf("%v: %s", err, said), ": "), Output: stdout.data}
+}
+
+func inputFile(dir, text string) (*os.File, error) {
+	file, err := os.CreateTemp(dir, "stdin-*.tmp")
+	if err != nil {
+		return nil, err
+	}
+	if _, err := file.WriteAt([]byte(text), 0); err != nil {
+		return nil, errors.Join(err, file.Close(), os.Remove(file.Name()))
+	}
+	return file, nil
 }
 
 // watchStrays lets what a command left running go on until the command's timeout, and no longer.
