@@ -5,7 +5,7 @@ BIN = bin
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 export PREFIX DESTDIR
 
-.PHONY: build share test demo install uninstall dist
+.PHONY: build share test demo bench cover install uninstall dist
 
 build:
 	go build -trimpath -ldflags '$(LDFLAGS)' -o '$(BIN)/' ./cmd/wakerelay
@@ -39,3 +39,19 @@ dist: share
 .PHONY: soak
 soak:
 	go test -count=1 -timeout 60m -v -run '^TestSoak$$' ./internal/faults -args -events 10000 -agents 50 -seed $(or $(SEED),$(shell date +%s))
+
+# COMPARE is another hook's command line, to time on the same events. BENCH=Hook leaves out the slow part.
+ROUNDS ?= 300
+BENCH ?= Hook Scale
+export COMPARE
+bench: build
+	$(if $(filter Hook,$(BENCH)),go test ./internal/bench -run NONE -bench Hook -benchtime $(ROUNDS)x -timeout 1h)
+	$(if $(filter Scale,$(BENCH)),go test ./internal/bench -run NONE -bench Scale -benchtime 1x -timeout 1h)
+
+# Counts the built programs' runs with the tests' own. The test rig is no part of the product.
+cover:
+	rm -rf cover && mkdir -p cover/data
+	WAKERELAY_TEST_COVER='$(CURDIR)/cover/data' go test -count=1 -coverpkg=./... ./... -args -test.gocoverdir='$(CURDIR)/cover/data' | sed 's/coverage: .*//'
+	go tool covdata textfmt -i cover/data -o cover/all.txt
+	grep -v /internal/testrig/ cover/all.txt >cover/profile.txt
+	go tool cover -func cover/profile.txt | awk 'END { print; exit $$3 + 0 < 85 }'
