@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -80,6 +81,11 @@ func completion(w wake.Wake) bool {
 	return w.Status == wake.StatusTaskComplete || w.Status == wake.StatusReviewComplete
 }
 
+const lookingRule = "quiet.looking"
+
+// Passing is true for the rule that holds only while a person is at the pane, and so is worth asking again.
+func Passing(rule string) bool { return strings.HasPrefix(rule, lookingRule) }
+
 // looking never holds an escalation: that nobody dealt with the wake is the better evidence.
 func looking(ctx context.Context, config *registry.Config, destination string, m delivery.Message, now time.Time) string {
 	within := config.Quiet.Looking
@@ -88,5 +94,5 @@ func looking(ctx context.Context, config *registry.Config, destination string, m
 		!focus.Watched(ctx, m.Origin, now.Add(-within.Duration)) {
 		return ""
 	}
-	return fmt.Sprintf("quiet.looking: the agent's pane is in front and was used within %s", within)
+	return fmt.Sprintf("%s: the agent's pane is in front and was used within %s", lookingRule, within)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/wakerelay/wakerelay/internal/fleet"
 	"github.com/wakerelay/wakerelay/internal/mailbox"
 	"github.com/wakerelay/wakerelay/internal/plain"
+	"github.com/wakerelay/wakerelay/internal/quiet"
 	"github.com/wakerelay/wakerelay/wake"
 )
 
@@ -22,6 +23,8 @@ type attempt struct {
 	jobs    []*job
 	message delivery.Message
 	began   time.Time
+	// watched is set for a prompt that is held only while a person looks at its pane.
+	watched bool
 }
 
 func (r *relay) start(o *outlet, lane string, jobs []*job, now time.Time) {
@@ -78,7 +81,12 @@ func (r *relay) try(t *attempt) (result delivery.Result) {
 	ctx, cancel := context.WithTimeout(r.ctx, s.Timeout)
 	defer cancel()
 	if s.People && m.Attempt == 1 {
-		if rule := r.quiet.Hold(ctx, s.root, s.name, m, time.Now()); rule != "" {
+		rule := r.quiet.Hold(ctx, s.root, s.name, m, time.Now())
+		// Whoever pressed Enter a moment ago may be walking away, and the agent cannot go on without them.
+		if t.watched = m.Wake.Prompt != nil && quiet.Passing(rule); t.watched {
+			return delivery.Result{Outcome: delivery.Waiting, Detail: rule}
+		}
+		if rule != "" {
 			return delivery.Result{Outcome: delivery.Skipped, Detail: rule}
 		}
 	}
@@ -159,7 +167,9 @@ func (r *relay) adjustLimits(t *attempt, result delivery.Result, now time.Time) 
 		o.uncountAttempt(t.began)
 	case delivery.Waiting:
 		o.uncountAttempt(t.began)
-		if result.Detail != "" {
+		if t.watched {
+			t.jobs[0].At = now.Add(waitingInterval)
+		} else if result.Detail != "" {
 			o.state.Problem, o.waitUntil = result.Detail, now.Add(max(result.RetryAfter, waitingInterval))
 		}
 	}

@@ -26,7 +26,10 @@ func (r *relay) settle(handle, id string, settled fleet.Settlement, from func(*o
 		if from(o) {
 			r.withdraw(o, handle, id, settled)
 		}
-		r.takeBack(o.sender, id, settled)
+		// An acknowledged prompt is still open, and keeps the buttons that answer it.
+		if a := r.agents[handle]; a == nil || a.prompt(id) == nil {
+			r.takeBack(o.sender, id, settled)
+		}
 	}
 }
 
