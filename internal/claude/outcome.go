@@ -16,12 +16,15 @@ func ErrorStatus(kind, text string) wake.Status {
 		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
 	}
 	switch {
+	case says("not your usage limit"):
+		return wake.StatusAPIOverloaded
 	case says("usage limit", "session limit", "weekly limit", "hour limit", "opus limit", "sonnet limit", "spend limit", "out of extra usage", "out of usage"),
 		says("hit your", "reached your", "limit reached") && says("limit") && !says("rate limit", "context", "token"):
 		return wake.StatusLimitReached
 	case kind == "rate_limit", kind == "overloaded", kind == "server_error":
 		return wake.StatusAPIOverloaded
-	case kind != "unknown" && kind != "", says("error: 400", "error: 401", "error: 403", "authentication_error", "/login", "api key"):
+	case kind != "unknown" && kind != "", says("authentication_error", "/login", "api key"),
+		says("error: 4") && !says("error: 408", "error: 429"):
 		// Waiting will not mend a bad key, account or request.
 		return wake.StatusAPIError
 	}

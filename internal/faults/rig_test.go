@@ -97,9 +97,10 @@ func relays(h *testrig.Home) []int { return processesWith(h, "wakerelay serve") 
 
 func kill(h *testrig.Home, pids []int) {
 	for _, pid := range pids {
-		info, _ := proc.Lookup(pid)
-		testrig.Kill(pid)
-		testrig.Eventually(h.T, "a killed process to end", info.Gone)
+		if info, running := proc.Lookup(pid); running {
+			testrig.Kill(pid)
+			testrig.Eventually(h.T, "a killed process to end", info.Gone)
+		}
 	}
 }
 

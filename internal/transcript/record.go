@@ -50,7 +50,7 @@ func parse(line []byte) (record, bool) {
 		return true
 	})
 	if r.kind != "user" && r.kind != "assistant" {
-		return r, r.kind == "system" && !r.sidechain
+		return r, r.kind == "system" && !r.sidechain && gjson.Valid(text)
 	}
 	r.at, _ = time.Parse(time.RFC3339, stamp)
 	return r, !r.sidechain && r.message.Exists() && gjson.Valid(text)
