@@ -134,9 +134,9 @@ func TestRealClaudeCodeUsesTheTools(t *testing.T) {
 	h.Next(wake.TriggerResponseComplete)
 	boss.Say("play:boss")
 	testrig.Eventually(t, "the list", func() bool { return h.Model().Heard(`"you":true`) })
-	finish(h, "ann", "The parser is split.")
+	h.Hook(h.Event("ann", "Stop", testrig.Payload{"last_assistant_message": strings.Repeat("A long report, 日本語. ", 8000) + "The parser is split."}))
 	boss.Await("Seen.")
-	if !h.Model().Heard(`"response":"The parser is split."`) {
+	if !h.Model().Heard(`The parser is split."`) || !h.Model().Heard("the start is left out") {
 		t.Error("the wake did not reach the model")
 	}
 }

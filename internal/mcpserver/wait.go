@@ -95,7 +95,18 @@ func (w *waiter) wait(ctx context.Context, in waitInput) (waited, error) {
 		return waited{}, err
 	}
 	w.offered = append(w.offered, offer)
+	offer.Wake.Response = endOf(offer.Wake)
 	return waited{Wake: &offer.Wake, Settled: offer.Settled}, nil
+}
+
+// endOf keeps the conclusion of a long response, since clients withhold a large result from the model.
+func endOf(w wake.Wake) string {
+	const mostBytes = 30_000
+	over := len(w.Response) - mostBytes
+	if over <= 0 {
+		return w.Response
+	}
+	return fmt.Sprintf("(the start is left out; `wakerelay show %s` has it)\n%s", w.ID, strings.ToValidUTF8(w.Response[over:], ""))
 }
 
 func (w *waiter) begin(ctx context.Context, in waitInput, cancel context.CancelCauseFunc) (wait client.Wait, err error) {
