@@ -65,7 +65,10 @@ func newBoard(ctx context.Context, r relay, popup bool) *board {
 	return &board{ctx: ctx, relay: r, popup: popup, now: time.Now, unsent: map[string]string{}}
 }
 
-func (b *board) Init() tea.Cmd { return after(time.Second, secondPassed{}) }
+// Init asks for the size again: Bubble Tea reads it before it listens for changes, and a new pane is often resized at once.
+func (b *board) Init() tea.Cmd {
+	return tea.Batch(after(glance/2, tea.RequestWindowSize()), after(time.Second, secondPassed{}))
+}
 
 func after(pause time.Duration, msg tea.Msg) tea.Cmd {
 	return tea.Tick(pause, func(time.Time) tea.Msg { return msg })
@@ -76,7 +79,7 @@ func (b *board) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	shown, changed, stale := b.wakeID(), b.changed, false
 	switch msg := msg.(type) {
 	case secondPassed:
-		work = b.Init()
+		work = after(time.Second, secondPassed{})
 	case tea.WindowSizeMsg:
 		b.resize(msg.Width, msg.Height)
 	case fleet.Status:

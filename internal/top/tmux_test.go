@@ -18,7 +18,10 @@ func newHome(t *testing.T) *testrig.Home {
 func startTop(h *testrig.Home, env ...string) testrig.Pane {
 	pane := h.StartPane("board", append(env, "wakerelay", "top")...)
 	h.Tmux("resize-window", "-t", pane.ID, "-x", "80", "-y", "24")
-	pane.Await("q quit")
+	testrig.Eventually(h.T, "the board to fit its pane", func() bool {
+		rows := strings.Split(pane.Screen(), "\n")
+		return len(rows) > 23 && strings.HasPrefix(rows[0], " wakerelay") && strings.HasSuffix(rows[23], "q quit")
+	})
 	return pane
 }
 
