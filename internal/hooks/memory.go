@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/md5"
 	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -17,6 +16,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/wakerelay/wakerelay/internal/coldjson"
 	"github.com/wakerelay/wakerelay/internal/files"
 	"github.com/wakerelay/wakerelay/internal/pane"
 	"github.com/wakerelay/wakerelay/internal/paths"
@@ -154,7 +154,7 @@ func (s *store) read(into *memory) (err error) {
 	if len(first) == 0 {
 		return nil
 	}
-	if err := json.Unmarshal(first, into); err != nil {
+	if err := coldjson.Unmarshal(first, into); err != nil {
 		return fmt.Errorf("%w: %w", errDamaged, err)
 	}
 	if into.Format != memoryFormat {
@@ -187,10 +187,7 @@ func (s *store) save(m *memory, doneKey string) error {
 		return nil
 	}
 	m.Format = memoryFormat
-	data, err := json.Marshal(m)
-	if err != nil {
-		return err
-	}
+	data := coldjson.Marshal(m)
 	const keptIntents = 8
 	intents := strings.Split(strings.TrimSpace(string(s.intents)), "\n")
 	for _, intent := range intents[max(len(intents)-keptIntents, 0):] {

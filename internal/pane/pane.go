@@ -2,6 +2,7 @@ package pane
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -120,14 +121,17 @@ func (r Ref) command(ctx context.Context, args ...string) *exec.Cmd {
 func (r Ref) output(ctx context.Context, cmd *exec.Cmd) (string, error) {
 	var stdout, stderr bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	err := cmd.Run()
-	switch {
-	case err == nil:
-		return stdout.String(), nil
-	case ctx.Err() != nil:
-		return "", fmt.Errorf("%s did not answer: %w", r.Kind, ctx.Err())
+	if err := cmd.Run(); err != nil {
+		return "", r.failure(cmp.Or(ctx.Err(), err), stderr.Bytes())
 	}
-	return "", fmt.Errorf("%s: %s (%w)", r.Kind, plain.Clip(plain.Line(stderr.String()), 200), err)
+	return stdout.String(), nil
+}
+
+func (r Ref) failure(err error, said []byte) error {
+	if errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) {
+		return fmt.Errorf("%s did not answer: %w", r.Kind, err)
+	}
+	return fmt.Errorf("%s: %s (%w)", r.Kind, plain.Clip(plain.Line(string(said)), 200), err)
 }
 
 // lastRows keeps the end of text, whose rows end in newlines.

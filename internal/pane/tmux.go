@@ -6,6 +6,8 @@ import (
 	"os"
 	"strconv"
 	"strings"
+
+	"github.com/wakerelay/wakerelay/internal/proc"
 )
 
 // tmuxFacts ends with the session's name, which may hold spaces.
@@ -21,13 +23,13 @@ func (r Ref) tmux(ctx context.Context, stdin string, args ...string) (string, er
 }
 
 func (r Ref) tmuxCapture(ctx context.Context, lines int) (Capture, error) {
-	output, err := r.tmux(ctx, "",
+	output, said, err := proc.Output(ctx, r.Program, "-u", "-S", r.Socket,
 		"display-message", "-p", "-t", r.ID, tmuxFacts, ";",
 		"capture-pane", "-p", "-e", "-t", r.ID, "-S", strconv.Itoa(-lines))
 	if err != nil {
-		return Capture{Ref: r}, err
+		return Capture{Ref: r}, r.failure(err, said)
 	}
-	return r.parseTmux(output)
+	return r.parseTmux(string(output))
 }
 
 func (r Ref) parseTmux(output string) (Capture, error) {

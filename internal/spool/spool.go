@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wakerelay/wakerelay/internal/coldjson"
 	"github.com/wakerelay/wakerelay/internal/files"
 	"github.com/wakerelay/wakerelay/internal/paths"
 )
@@ -25,10 +26,7 @@ type Stored struct {
 // Store writes an event whole or not at all: to the spool, or failing that to the overflow folder.
 func Store(dirs paths.Dirs, event *Event) (Stored, error) {
 	event.Format = Format
-	data, err := json.Marshal(event)
-	if err != nil {
-		return Stored{}, err
-	}
+	data := coldjson.Marshal(event)
 	file, trouble := write(dirs.Spool(), event.Wake.ID, data)
 	if trouble == nil {
 		return Stored{file: file}, nil
@@ -36,7 +34,8 @@ func Store(dirs paths.Dirs, event *Event) (Stored, error) {
 	if err := files.MakePrivateDir(dirs.Overflow()); err != nil {
 		return Stored{}, errors.Join(trouble, err)
 	}
-	if file, err = write(dirs.Overflow(), event.Wake.ID, data); err != nil {
+	file, err := write(dirs.Overflow(), event.Wake.ID, data)
+	if err != nil {
 		return Stored{}, errors.Join(trouble, err)
 	}
 	return Stored{file, trouble}, nil
