@@ -167,7 +167,13 @@ func (c Client) OwnAgent(ctx context.Context) (fleet.Agent, error) {
 		return fleet.Agent{}, err
 	}
 	living := slices.DeleteFunc(status.Agents, func(a fleet.Agent) bool { return a.State == wake.StateTerminated })
-	ancestors := slices.Collect(proc.Lineage(os.Getpid()))
+	var ancestors []proc.Info
+	for info := range proc.Lineage(os.Getpid()) {
+		if info.PID == status.RelayPID {
+			break // it can be the child of a waiting hook, and what it runs is no part of that agent
+		}
+		ancestors = append(ancestors, info)
+	}
 	here, inPane := pane.FromEnv(proc.ID{})
 	for _, fits := range []func(fleet.Agent) bool{
 		func(a fleet.Agent) bool {

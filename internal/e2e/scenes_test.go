@@ -21,13 +21,18 @@ type stage struct {
 }
 
 func newStage(t *testing.T, client testrig.Client, config string, args ...string) *stage {
+	s := emptyStage(t, client, config)
+	s.pane = s.StartClaude("warden-main", args...)
+	return s
+}
+
+func emptyStage(t *testing.T, client testrig.Client, config string) *stage {
 	t.Parallel()
 	s := &stage{Home: testrig.NewHome(t)}
 	s.InstallClaude(client)
 	s.inbox = s.NewInbox("boss")
 	s.Config(config + s.inbox.Table)
 	s.Must("register-hooks")
-	s.pane = s.StartClaude("warden-main", args...)
 	return s
 }
 
@@ -251,6 +256,23 @@ func TestBackgroundWork(t *testing.T) {
 	s.play("background")
 	equal(t, "background task", s.expectResponse("The build runs in the background.").BackgroundTasks[0].Type, "shell")
 	s.expect(done)
+	s.finish()
+}
+
+func TestAQueuedPromptAndTheIdleNotice(t *testing.T) {
+	s := emptyStage(t, testrig.Current, "")
+	s.Write(s.Dir+"/.claude.json", strings.Replace(s.Read(s.Dir+"/.claude.json"), "{", `{"messageIdleNotifThresholdMs":1000,`, 1))
+	s.pane = s.StartClaude("warden-main")
+	release := s.Model().Hold("held", "Done.")
+	s.play("held")
+	s.Must("send", "warden-main", "type", "then play:held")
+	release()
+	s.expect("response_complete task_complete working")
+	equal(t, "state", s.agent().State, wake.StateWorking)
+	release()
+	s.expectResponse("Done.")
+	idle := s.Next(wake.TriggerIdle)
+	equal(t, "the idle notice", s.Show(idle.ID).Deliveries[0].Detail, "it has this turn's wake")
 	s.finish()
 }
 

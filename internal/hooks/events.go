@@ -1,6 +1,7 @@
 package hooks
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -96,6 +97,11 @@ func (r *recording) promptSubmitted() {
 		return
 	}
 	r.event.Offset = transcript.Size(r.Transcript)
+	// A queued prompt comes under the id of the turn that it waits for, which may itself have begun from the queue.
+	if turn := &r.memory.Turn; r.PromptID != "" && cmp.Or(turn.PromptID, r.PromptID) == r.PromptID && turn.Began > r.memory.Stop.At {
+		turn.Queued = true
+		return
+	}
 	r.memory.Turn = turnMemory{
 		Number: r.memory.Turn.Number + 1, PromptID: r.PromptID, PromptSum: sum(strings.TrimSpace(r.Prompt)),
 		Offset: r.event.Offset, Began: r.began.UnixMilli(),
@@ -126,7 +132,7 @@ func (r *recording) toolEnded() {
 	transcript.Count(&r.memory.Totals, r.Call.Tool, r.Call.Created(), r.Event != claude.PostToolUse)
 	if r.Subagent == nil {
 		r.memory.Turn.Steps++
-		r.memory.Turn.IdleTold = false
+		r.memory.Turn.IdleTold, r.memory.Turn.Queued = false, false
 	}
 	r.closeOwnCall()
 }

@@ -58,6 +58,8 @@ type turnMemory struct {
 	Steps    int   `json:"steps,omitempty"`
 	Denials  int   `json:"denials,omitempty"`
 	IdleTold bool  `json:"idle_told,omitempty"`
+	// Queued is true for a prompt that came during the turn, until a tool's result takes it along.
+	Queued bool `json:"queued,omitempty"`
 }
 
 // stopMemory is about the last Stop.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/wakerelay/wakerelay/internal/claude"
+	"github.com/wakerelay/wakerelay/internal/claude/screen"
 	"github.com/wakerelay/wakerelay/internal/mailbox"
 	"github.com/wakerelay/wakerelay/internal/registry"
 	"github.com/wakerelay/wakerelay/internal/spool"
@@ -38,6 +39,10 @@ func (r *recording) stopped() {
 	if r.SubagentsRun() && w.State == wake.StateIdle {
 		w.State, r.event.Held, r.event.Noise = wake.StateWorking, true, "subagents still run"
 	}
+	queued := w.State == wake.StateIdle && r.queuedPromptFollows()
+	if queued {
+		w.State = wake.StateWorking
+	}
 	if !written {
 		r.event.Lag = r.lag(turn)
 	}
@@ -45,6 +50,9 @@ func (r *recording) stopped() {
 		return
 	}
 	r.turnEnded(spool.Passed)
+	if queued {
+		r.memory.Turn.Began, r.memory.Turn.PromptID = r.memory.Stop.At+1, ""
+	}
 	r.memory.Stop.Missed = !written
 	if written {
 		r.memory.Stop.Final = place(turn.Last)
@@ -54,6 +62,17 @@ func (r *recording) stopped() {
 	if settings.HookMode == registry.HookBidirectional && !r.StopHookActive && w.State == wake.StateIdle && mailbox.Of(r.dirs, w.ID).Open() == nil {
 		r.event.Mailbox, r.wait = true, &waiting{id: w.ID, limit: settings.DecisionTimeout.Duration, event: &r.event}
 	}
+}
+
+// queuedPromptFollows is true when the client will start on a queued prompt, which has no event of its own then.
+// A person can take one back out of the queue, and only the screen shows that.
+func (r *recording) queuedPromptFollows() bool {
+	if !r.memory.Turn.Queued {
+		return false
+	}
+	r.look.finish()
+	shown := screen.Read(r.look.styled)
+	return shown.Queued || !shown.Input
 }
 
 // lag is nil unless the relay will be able to tell this turn from its neighbours.
@@ -153,7 +172,7 @@ func (r *recording) turnEnded(how spool.How) {
 	r.closePrompts(how, r.ownPrompt)
 	if r.Subagent == nil {
 		r.memory.Stop.At, r.memory.Stop.Missed = time.Now().UnixMilli(), true
-		r.memory.Turn.IdleTold, r.memory.Turn.Denials = false, 0
+		r.memory.Turn.IdleTold, r.memory.Turn.Queued, r.memory.Turn.Denials = false, false, 0
 	}
 }
 

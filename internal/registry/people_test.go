@@ -25,7 +25,7 @@ func TestPeopleMistakes(t *testing.T) {
 		"[quiet]\nhours = \"22-7\"":                           `:2: quiet.hours: "22-7" is not a span`,
 		"[quiet]\nhours = \"07:00-07:00\"":                    "not a span",
 		"[templates.en]\ntitle_questoin = \"?\"":              `:2: templates.en.title_questoin: unknown key; did you mean "title_question"`,
-		"[templates.en]\nlabel = \"{agent}\"":                  "takes only {name}, {branch}, {folder}",
+		"[templates.en]\nlabel = \"{agent}\"":                 "takes only {name}, {branch}, {folder}",
 		"[templates.en]\nallow = \"{count}\"":                 "takes no {placeholder}",
 		"[destinations.d]\ntype = \"desktop\"\nvolume = 50":   ":3: destinations.d.volume: must be from 0.0 to 1.0",
 		"[destinations.d]\ntype = \"desktop\"\nvolume = nan":  "must be from 0.0 to 1.0",

@@ -171,6 +171,15 @@ func TestWaitingIsNoFailure(t *testing.T) {
 	})
 }
 
+func TestAWakeBeyondTheLargestBacklogIsFailedNotDropped(t *testing.T) {
+	simulate(t, `boss after = "1h"`, func(h *harness) {
+		h.finishes("a", "1")
+		h.view(func() { h.outlets["boss"].queues["full"] = &queue{busy: true, jobs: make([]*job, largestBacklog)} })
+		h.expectDelivery(h.finishes("a", "2"), fleet.Failed, "100000 wakes were already waiting")
+		h.view(func() { delete(h.outlets["boss"].queues, "full") })
+	})
+}
+
 func TestAPanicFailsOneDeliveryOnly(t *testing.T) {
 	simulate(t, "boss", func(h *harness) {
 		h.answerWith(func(context.Context, string, delivery.Message) delivery.Result { panic("oops") })

@@ -53,6 +53,16 @@ func (o *outlet) working() bool { return o.sender != nil && o.state.HaltedUnder 
 
 func (o *outlet) escalates() bool { return o.sender != nil && o.sender.config.After.Duration > 0 }
 
+// largestBacklog bounds the relay's memory. A wake beyond it is failed at once, and `retry` can still send it.
+const largestBacklog = 100_000
+
+func (o *outlet) backlog() (jobs int) {
+	for _, q := range o.queues {
+		jobs += len(q.jobs)
+	}
+	return jobs
+}
+
 func (o *outlet) enqueue(j *job) {
 	q := o.queues[j.Handle]
 	if q == nil {

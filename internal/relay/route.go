@@ -1,6 +1,7 @@
 package relay
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -75,6 +76,8 @@ func (r *relay) plan(o *outlet, entry *journal.Entry, a *agent) *job {
 		j.State, j.Detail = fleet.Skipped, "statuses."+string(w.Status)+".enabled is false"
 	case w.Trigger == wake.TriggerIdle && !s.People && a != nil && r.reaches(a.TurnWake, s.name):
 		j.State, j.Detail = fleet.Skipped, "it has this turn's wake"
+	case o.backlog() >= largestBacklog:
+		j.State, j.Detail = fleet.Failed, fmt.Sprintf("%d wakes were already waiting for this destination", largestBacklog)
 	case chooses:
 		if j.Detail = chooser.Decline(*w); j.Detail != "" {
 			j.State = fleet.Skipped

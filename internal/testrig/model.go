@@ -27,15 +27,16 @@ var scenes string
 type Model struct {
 	URL string
 
-	mutex  sync.Mutex
-	scenes map[string]gjson.Result
-	heard  []string
+	mutex    sync.Mutex
+	scenes   map[string]gjson.Result
+	heard    []string
+	released chan struct{}
 }
 
 // Model starts this user's scripted model on first use.
 func (h *Home) Model() *Model {
 	if h.model == nil {
-		h.model = &Model{scenes: gjson.Parse(scenes).Map()}
+		h.model = &Model{scenes: gjson.Parse(scenes).Map(), released: make(chan struct{}, 8)}
 		server := httptest.NewServer(h.model)
 		h.T.Cleanup(func() { server.CloseClientConnections(); server.Close() })
 		h.model.URL = server.URL
@@ -48,6 +49,12 @@ func (m *Model) Scene(name, steps string) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	m.scenes[name] = gjson.Parse(steps)
+}
+
+// Hold adds a scene that says text only once release is called, each time that it is played.
+func (m *Model) Hold(name, text string) (release func()) {
+	m.Scene(name, `[{"held":true,"blocks":[{"type":"text","text":`+quoted(text)+`}]}]`)
+	return func() { m.released <- struct{}{} }
 }
 
 // Heard is true once text was in a prompt, a tool result or a hook's feedback.
@@ -66,8 +73,14 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	step := m.step(request)
+	var released chan struct{}
+	delay := time.Duration(step.Get("delay").Float() * float64(time.Second))
+	if step.Get("held").Bool() {
+		released, delay = m.released, time.Hour
+	}
 	select {
-	case <-time.After(time.Duration(step.Get("delay").Float() * float64(time.Second))):
+	case <-released:
+	case <-time.After(delay):
 	case <-r.Context().Done():
 		return
 	}

@@ -45,8 +45,9 @@ func (r *rig) called(words ...string) error {
 }
 
 func (r *rig) Show(_ context.Context, id string) (fleet.Record, error) { return r.records[id], nil }
-func (r *rig) Ack(_ context.Context, id, _ string) error               { return r.called("ack", id) }
-func (r *rig) Focus(_ context.Context, a fleet.Agent) error            { return r.called("focus", a.Handle) }
+func (r *rig) Ack(_ context.Context, id, _ string) error { return r.called("ack", id) }
+
+func (r *rig) Focus(_ context.Context, a fleet.Agent) error { return r.called("focus", a.Handle) }
 
 func (r *rig) Answer(_ context.Context, id string, reply fleet.Reply, _ string) error {
 	return r.called("answer", id, reply.String())
