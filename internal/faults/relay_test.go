@@ -63,8 +63,8 @@ func TestNoWakeIsStrandedByARelayThatLeaves(t *testing.T) {
 		check(t, status.Start())
 		want = append(want, fmt.Sprint("turn ", i))
 		u.Hook(u.turn(want[i]))
-		check(t, status.Wait())
 		u.received(want...)
+		check(t, status.Wait())
 	}
 	testrig.Eventually(t, "the relay to leave", func() bool { return len(u.Processes()) == 0 })
 }

@@ -136,7 +136,7 @@ func (s *soak) leftovers() (found []string) {
 	// What a killed hook leaves is removed only once it is too old to be a living one's.
 	s.Must("stop")
 	for _, path := range s.strayFiles() {
-		age(s.T, path, 2*time.Hour)
+		age(s.T, path, 25*time.Hour)
 	}
 	s.Must("retry")
 	within(func() bool { return len(s.strayFiles()) == 0 })

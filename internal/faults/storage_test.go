@@ -257,3 +257,19 @@ func TestALongHome(t *testing.T) {
 	}
 	testrig.Eventually(t, "the draft to be removed", func() bool { return u.Read(draft) == "" })
 }
+
+// The fixture has two wakes pending in the journal, a cursor after the first, and a third wake in the spool.
+func TestAStateFolderOfFormatOneOpens(t *testing.T) {
+	u := newUser(t)
+	u.Config("[relay]\nretention = \"876000h\"\n" + noDesktop + u.inbox.Table)
+	check(t, os.CopyFS(u.Dirs.State, os.DirFS("testdata/v1")))
+	u.Hook(u.turn("third")) // the session's state knows it for a repeat
+	u.Hook(u.turn("fourth"))
+	u.received("first", "second", "third", "fourth")
+	if next := testrig.Decode[wake.Wake](u.Home, u.Must("wait", "--cursor", "boss", "--json")); next.Response != "second" {
+		t.Errorf("the cursor gave %q", next.Response)
+	}
+	if status := u.Status(); len(status.Agents) != 1 || len(status.Problems) > 0 {
+		t.Errorf("%+v", status)
+	}
+}

@@ -2,7 +2,6 @@ package journal
 
 import (
 	"cmp"
-	"database/sql"
 	"errors"
 	"fmt"
 	"maps"
@@ -123,10 +122,7 @@ func (w *Writer) rescue(old *Reader) {
 			deliveries[queued.ID] = append(deliveries[queued.ID], queued.Delivery)
 		}
 	}
-	ids, _ := collect(old, func(rows *sql.Rows) (id string, err error) {
-		err = rows.Scan(&id)
-		return id, err
-	}, "SELECT id FROM wakes WHERE unplanned")
+	ids, _ := collect(old, scanValue[string], "SELECT id FROM wakes WHERE unplanned")
 	agents, _ := old.Agents()
 	for _, a := range agents {
 		w.PutAgent(a)

@@ -96,6 +96,19 @@ func collect[T any](r *Reader, scan func(*sql.Rows) (T, error), query string, ar
 	return all, rows.Err()
 }
 
+func (r *Reader) number(query string, args ...any) (int64, error) {
+	numbers, err := collect(r, scanValue[int64], query, args...)
+	if err != nil {
+		return 0, err
+	}
+	return numbers[0], nil
+}
+
+func scanValue[T any](rows *sql.Rows) (value T, err error) {
+	err = rows.Scan(&value)
+	return value, err
+}
+
 // column reads and writes a value as JSON text.
 type column[T any] struct{ value *T }
 
@@ -161,14 +174,12 @@ func (r *Reader) Entries(f Filter) ([]Entry, error) {
 
 // End is the newest position.
 func (r *Reader) End() (position int64, err error) {
-	err = r.row("SELECT max(coalesce((SELECT max(seq) FROM wakes), 0), coalesce((SELECT max(routed) FROM wakes WHERE routed IS NOT NULL), 0))").Scan(&position)
-	return position, err
+	return r.number("SELECT max(coalesce((SELECT max(seq) FROM wakes), 0), coalesce((SELECT max(routed) FROM wakes WHERE routed IS NOT NULL), 0))")
 }
 
 // Before is the position of the last wake stored before a time.
 func (r *Reader) Before(at time.Time) (position int64, err error) {
-	err = r.row("SELECT coalesce((SELECT seq FROM wakes WHERE at < ? ORDER BY seq DESC LIMIT 1), 0)", at.UnixMilli()).Scan(&position)
-	return position, err
+	return r.number("SELECT coalesce((SELECT seq FROM wakes WHERE at < ? ORDER BY seq DESC LIMIT 1), 0)", at.UnixMilli())
 }
 
 const selectQueued = `SELECT seq, destination, state, attempts, first_due, d.at, detail, id, handle FROM deliveries d JOIN wakes USING (seq) `

@@ -31,7 +31,13 @@ func OpenWriter(path string) (*Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	_ = file.Close()
+	// SQLite takes a damaged version in the header for a file that may only be read.
+	const writeVersionAt, newest = 18, 2
+	var version [1]byte
+	_, _ = file.ReadAt(version[:], writeVersionAt)
+	if _ = file.Close(); version[0] > newest {
+		return nil, fmt.Errorf("%w: its header is not SQLite's", errUnreadable)
+	}
 	reader, err := newReader(path, "rw")
 	if err != nil {
 		return nil, err
