@@ -57,8 +57,8 @@ func TestNoWakeIsStrandedByARelayThatLeaves(t *testing.T) {
 	u := newUser(t)
 	u.Config("[relay]\nidle_exit = \"1ms\"\n" + noDesktop + u.inbox.Table)
 	var want []string
-	for i := range 25 {
-		time.Sleep(time.Duration(i) * 5 * time.Millisecond)
+	for i := range 15 {
+		time.Sleep(time.Duration(210+4*i) * time.Millisecond)
 		status := u.Command("wakerelay", "status")
 		check(t, status.Start())
 		want = append(want, fmt.Sprint("turn ", i))
@@ -78,6 +78,20 @@ func TestAFrozenRelayHoldsUpNoHook(t *testing.T) {
 	u.Hook(u.turn("second"))
 	check(t, syscall.Kill(pid, syscall.SIGCONT))
 	u.received("before", "first", "second")
+}
+
+func TestAWaitingHookReplacesAKilledRelay(t *testing.T) {
+	u := newUser(t)
+	u.Script("inbox-boss", fmt.Sprintf("[ -e %[1]s/go ] && cat >>%[1]s/boss.jsonl", u.Root))
+	hook := hookCommand(u.Home, u.Event("s", "PermissionRequest", testrig.Payload{"tool_name": "Bash"}))
+	hook.Env = append(hook.Env, "CLAUDE_CODE_ENTRYPOINT=cli")
+	check(t, hook.Start())
+	u.logged("exit status 1")
+	kill(u.Home, relays(u.Home))
+	u.Write(u.Root+"/go", "")
+	u.inbox.Await(1)
+	check(t, hook.Process.Signal(syscall.SIGTERM))
+	check(t, hook.Wait())
 }
 
 // The machine's clock cannot be set, so what is stored is dated as if it had been.

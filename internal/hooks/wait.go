@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/wakerelay/wakerelay/internal/claude"
+	"github.com/wakerelay/wakerelay/internal/launch"
 	"github.com/wakerelay/wakerelay/internal/mailbox"
 	"github.com/wakerelay/wakerelay/internal/proc"
 	"github.com/wakerelay/wakerelay/internal/spool"
@@ -16,7 +17,10 @@ import (
 // promptLimit ends just before the timeout that register-hooks sets, whose SIGTERM would look like Esc.
 const promptLimit = 24*time.Hour - time.Minute
 
-const mailInterval = 50 * time.Millisecond
+const (
+	mailInterval   = 50 * time.Millisecond
+	reviveInterval = 3 * time.Second
+)
 
 // waiting is a hook that stays for an answer to wake id.
 type waiting struct {
@@ -37,7 +41,7 @@ func (h *hook) await(wait *waiting) {
 		parent, _ := proc.Lookup(os.Getppid())
 		agent = parent.ID
 	}
-	timeout := time.After(wait.limit)
+	timeout, revive := time.After(wait.limit), time.Tick(reviveInterval)
 	for tick := time.Tick(mailInterval); box.IsOpen() && !agent.Gone(); {
 		answer, err := box.Read()
 		if err != nil {
@@ -50,6 +54,11 @@ func (h *hook) await(wait *waiting) {
 		}
 		select {
 		case <-tick:
+		case <-revive:
+			// The agent fires no hook while it waits, so nothing else would.
+			if err := launch.Revive(h.dirs); err != nil {
+				h.log.Printf("starting the relay: %v", err)
+			}
 		case <-dismissed:
 			h.tell(wait, spool.Event{Signal: spool.SignalChanged, Closes: []spool.Closure{{ID: wait.id, How: spool.Dismissed}}})
 			box.Close()

@@ -40,6 +40,14 @@ func Start(dirs paths.Dirs) error {
 	return proc.StartDetached(cmd)
 }
 
+// Revive starts a relay in place of one that was killed. One that was stopped has removed its socket.
+func Revive(dirs paths.Dirs) error {
+	if _, err := os.Stat(dirs.Socket()); err == nil {
+		return Start(dirs)
+	}
+	return nil
+}
+
 // Held is true while a relay holds the state folder's lock.
 func Held(dirs paths.Dirs) bool {
 	// Shared, so that two who only look do not take each other for a relay.

@@ -203,6 +203,9 @@ func (s *server) loop(ctx context.Context, poked chan struct{}) departure {
 	}
 }
 
+// leastIdle gives the command that started a relay the time to call it.
+const leastIdle = 250 * time.Millisecond
+
 // mayLeave also says when to ask again. Once it says yes, no delivery starts.
 func (s *server) mayLeave() (why departure, leave bool, next time.Duration) {
 	exists, same := s.program.look()
@@ -211,7 +214,7 @@ func (s *server) mayLeave() (why departure, leave bool, next time.Duration) {
 	if s.inFlight > 0 || s.hasWork() {
 		s.lastBusy = time.Now()
 	}
-	left := s.settings().IdleExit.Duration - time.Since(s.lastBusy)
+	left := max(s.settings().IdleExit.Duration, leastIdle) - time.Since(s.lastBusy)
 	switch {
 	case s.inFlight > 0:
 	case exists && !same:
