@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/gofrs/flock"
+
 	"github.com/wakerelay/wakerelay/internal/files"
 	"github.com/wakerelay/wakerelay/wake"
 )
@@ -33,6 +35,12 @@ func (c Client) Take(offer Offer) error {
 	if offer.wait.Cursor == "" {
 		return nil
 	}
+	// Waits for different agents may share a cursor.
+	lock := flock.New(c.Dirs.Cursors() + ".lock")
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	defer lock.Close()
 	stored, err := c.loadCursor(offer.wait.Cursor)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err

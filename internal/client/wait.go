@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -82,11 +83,19 @@ type Offer struct {
 // Peek is Next for a caller that learns only later whether the wake arrived, and then calls Take.
 func (c Client) Peek(ctx context.Context, wait Wait) (Offer, error) {
 	// Even a wait with no time to spare sees what is already there.
-	starting, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
+	const grace = 10 * time.Second
+	starting, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
+	defer context.AfterFunc(ctx, func() {
+		if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+			time.AfterFunc(grace, cancel)
+		} else {
+			cancel()
+		}
+	})()
 	synced, err := c.sync(starting, control.SyncRequest{})
 	if err != nil {
-		return Offer{}, err
+		return Offer{}, cmp.Or(ctx.Err(), err)
 	}
 	filter := journal.Filter{Agent: wait.Agent, Routed: !wait.All, Limit: 1}
 	var seen cursor

@@ -114,6 +114,11 @@ type Typist interface {
 	Type(ctx context.Context, agent, text, by string) error
 }
 
+// Keeper is a Host that stays for a task, which outlasts changes to the config. Its ctx ends when the relay is stopped.
+type Keeper interface {
+	Keep(task func(ctx context.Context))
+}
+
 // Setup is what a destination is made from. Making one contacts nothing and cannot fail.
 type Setup struct {
 	Name string

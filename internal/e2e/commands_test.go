@@ -155,6 +155,19 @@ func TestTheRelayLeavesWhenIdleAndStaysWhenTold(t *testing.T) {
 	equal(t, "serve's end", unit.Wait(), nil)
 }
 
+func TestWhatACommandLeftRunningOutlastsAChangeOfConfig(t *testing.T) {
+	h := newHome(t)
+	config := fmt.Sprintf("[destinations.boss]\ntype = \"command\"\ncommand = [%q]\n",
+		h.Script("boss", `(until [ -e go-on ]; do sleep 0.05; done; echo done >worked) >/dev/null 2>&1 &`))
+	h.Config(config)
+	finishes(h, "a", "one")
+	testrig.Eventually(t, "the delivery", func() bool { return h.Status().Destinations[0].Sent == 1 })
+	h.Config(config + "# edited\n")
+	h.Status()
+	h.Write(h.Dir+"/go-on", "")
+	testrig.Eventually(t, "the work", func() bool { return h.Read(h.Dir+"/worked") != "" })
+}
+
 // The fake takes the flags that openclaw 2026.9.6 documents, and blocks for its session's turn.
 const fakeOpenClaw = `[ "$1" = agent ] && [ -z "$OPENCLAW_SHELL" ] || exit 2
 shift

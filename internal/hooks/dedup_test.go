@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/wakerelay/wakerelay/internal/hooks"
+	"github.com/wakerelay/wakerelay/internal/testrig"
+	"github.com/wakerelay/wakerelay/wake"
 )
 
 func TestOneEventFiredSeveralTimesIsOneWake(t *testing.T) {
@@ -49,10 +51,20 @@ func TestRecurrencesAreNew(t *testing.T) {
 	s.fire("Stop", with(stop("2", "Done."), fields{"stop_hook_active": true}))
 	for range 2 {
 		s.fire("PermissionRequest", bash("make"))
-		s.fire("PostToolUse", with(bash("make"), fields{"tool_use_id": time.Now().String()}))
+		s.fire("PostToolUse", bash("make"))
 	}
+	s.fire("Interrupt", fields{"prompt_id": "3"})
+	s.fire("Interrupt", fields{"prompt_id": "4"})
 	const done, asks, ran = "response_complete idle Done.", "permission_prompt permission_prompt", "tool_used working"
-	s.expect(done, done, done, asks, ran, asks, ran)
+	s.expect(done, done, done, asks, ran, asks, ran, "interrupted idle", "interrupted idle")
+}
+
+func TestAQueuedPromptThatTheScreenDoesNotShowLeavesTheAgentIdle(t *testing.T) {
+	s := newSession(t)
+	s.fire("UserPromptSubmit", fields{"prompt_id": "1", "prompt": "go"})
+	s.fire("UserPromptSubmit", fields{"prompt_id": "1", "prompt": "taken back"})
+	s.fire("Stop", stop("1", "Done."))
+	s.expect("response_complete idle Done.")
 }
 
 func TestIdleIsToldOncePerIdlePeriod(t *testing.T) {
@@ -65,7 +77,11 @@ func TestIdleIsToldOncePerIdlePeriod(t *testing.T) {
 	s.fire("Stop", stop("1", "Done."))
 	s.fire("Notification", fields{"message": "Claude is waiting for your input"})
 	s.fire("Notification", fields{"notification_type": "auth_success"})
-	wakes := s.expect("idle_prompt idle", "response_complete idle Done.", "idle_prompt idle")
+	s.fire("PreCompact", fields{"trigger": "manual"})
+	s.fire("Notification", idle)
+	wakes := s.expect("idle_prompt idle", "response_complete idle Done.", "idle_prompt idle", "pre_compact working", "idle_prompt idle")
+	equal(t, "the one after a compaction", inbox.Await(4)[3].ID, wakes[4].ID)
+	equal(t, "what wait gives after the turn", testrig.Decode[wake.Wake](s.Home, s.Must("wait", "--json", "--after", wakes[1].ID)).ID, wakes[3].ID)
 	equal(t, "the first, with no turn before it", inbox.Await(2)[0].ID, wakes[0].ID)
 	equal(t, "the second", s.Show(wakes[2].ID).Deliveries[0].Detail, "it has this turn's wake")
 }

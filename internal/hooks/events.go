@@ -1,7 +1,6 @@
 package hooks
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -69,7 +68,7 @@ func (r *recording) sessionStarted() {
 	r.announce(wake.TriggerSessionStart, wake.StatusSessionStart, state)
 	r.event.Wake.Message, r.event.Noise = r.Cause, "a session's start"
 	if r.isFirst(fleeting, r.Cause, strconv.Itoa(r.client.Process.PID)) && r.Cause != "compact" {
-		r.closePrompts(spool.Passed, anyPrompt)
+		r.closePrompts(spool.Overtaken, anyPrompt)
 	}
 }
 
@@ -83,7 +82,7 @@ func (r *recording) sessionEnded() {
 		r.event.Noise = "the agent goes on in a new session"
 	}
 	if r.isFirst(unique) {
-		r.closePrompts(spool.Passed, anyPrompt)
+		r.closePrompts(spool.Overtaken, anyPrompt)
 	}
 }
 
@@ -97,17 +96,12 @@ func (r *recording) promptSubmitted() {
 		return
 	}
 	r.event.Offset = transcript.Size(r.Transcript)
-	// A queued prompt comes under the id of the turn that it waits for, which may itself have begun from the queue.
-	if turn := &r.memory.Turn; r.PromptID != "" && cmp.Or(turn.PromptID, r.PromptID) == r.PromptID && turn.Began > r.memory.Stop.At {
-		turn.Queued = true
-		return
-	}
 	r.memory.Turn = turnMemory{
 		Number: r.memory.Turn.Number + 1, PromptID: r.PromptID, PromptSum: sum(strings.TrimSpace(r.Prompt)),
-		Offset: r.event.Offset, Began: r.began.UnixMilli(),
+		Offset: r.event.Offset, Began: r.began.UnixMilli(), Queued: r.memory.Turn.Began > r.memory.Stop.At,
 	}
 	if !r.FromTask() {
-		r.closePrompts(spool.Passed, r.ownPrompt)
+		r.closePrompts(spool.Overtaken, r.ownPrompt)
 	}
 }
 
@@ -169,7 +163,7 @@ func (r *recording) notified() {
 	r.announce(wake.TriggerIdle, wake.StatusAttention, wake.StateIdle)
 	r.addPressure(transcript.Read(r.Transcript))
 	r.memory.Turn.IdleTold = true
-	r.isFirst(unique, strconv.FormatInt(r.memory.Stop.At, 10), strconv.Itoa(r.memory.Turn.Steps))
+	r.isFirst(unique, r.memory.LastID)
 }
 
 func (r *recording) subagentStopped() {
@@ -185,7 +179,7 @@ func (r *recording) compacting() {
 	r.event.Wake.Message, r.event.Offset = r.Cause, transcript.Size(r.Transcript)
 	r.addPressure(transcript.Read(r.Transcript))
 	if r.isFirst(fleeting, r.Cause, r.subagentID()) {
-		r.memory.Compaction = r.Cause
+		r.memory.Compaction, r.memory.Turn.IdleTold = r.Cause, false
 	}
 }
 

@@ -108,7 +108,7 @@ func (r *recording) open(p prompt) bool {
 func (r *recording) announcedDialog() {
 	const noticeDelay = 10 * time.Second
 	recent := r.began.Sub(time.UnixMilli(r.memory.PromptedAt)).Abs() < noticeDelay
-	if r.anyOpen() || recent && r.Notice() == claude.NoticePermission {
+	if r.Notice() == claude.NoticePermission && (recent || r.anyOpen()) {
 		return
 	}
 	state := wake.StatePermission
@@ -119,6 +119,7 @@ func (r *recording) announcedDialog() {
 	r.event.Wake.Prompt = &wake.Prompt{Kind: wake.PromptPermission}
 	r.addTurnSoFar()
 	if r.isFirst(fleeting, r.Message) {
+		r.closePrompts(spool.Overtaken, func(p prompt) bool { return p.Tool == "" })
 		r.open(prompt{})
 	}
 }
@@ -153,9 +154,7 @@ func (r *recording) closeOwnCall() {
 	for _, fits := range []func(prompt) bool{
 		func(p prompt) bool { return p.CallID != "" && p.CallID == r.Call.ID },
 		func(p prompt) bool { return p.Tool == r.Call.Tool && p.Sum == whole },
-		func(p prompt) bool {
-			return p.Tool == r.Call.Tool && p.Subject == subject && (r.Call.IsDialog() || r.isOpen(p))
-		},
+		func(p prompt) bool { return p.Tool == r.Call.Tool && p.Subject == subject },
 		func(p prompt) bool { return p.Tool == "" },
 	} {
 		if at := slices.IndexFunc(r.memory.Prompts, func(p prompt) bool { return r.ownPrompt(p) && fits(p) }); at >= 0 {

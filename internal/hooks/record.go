@@ -199,5 +199,5 @@ func (r *recording) isFirstOfCall() bool {
 	if r.Call.ID != "" {
 		return r.isFirst(unique, r.Call.ID)
 	}
-	return r.isFirst(fleeting, r.Call.Tool, r.Call.Input, r.Error)
+	return r.isFirst(fleeting, r.Call.Tool, r.Call.Input, r.Error, strconv.Itoa(r.memory.PromptCount))
 }

@@ -51,7 +51,7 @@ func (r *recording) stopped() {
 	}
 	r.turnEnded(spool.Passed)
 	if queued {
-		r.memory.Turn.Began, r.memory.Turn.PromptID = r.memory.Stop.At+1, ""
+		r.memory.Turn.Began = r.memory.Stop.At + 1
 	}
 	r.memory.Stop.Missed = !written
 	if written {
@@ -71,8 +71,7 @@ func (r *recording) queuedPromptFollows() bool {
 		return false
 	}
 	r.look.finish()
-	shown := screen.Read(r.look.styled)
-	return shown.Queued || !shown.Input
+	return screen.Read(r.look.styled).Queued
 }
 
 // lag is nil unless the relay will be able to tell this turn from its neighbours.

@@ -46,13 +46,16 @@ func TestADenyNeverSucceedsWhileTheToolRuns(t *testing.T) {
 	id := s.Next(wake.TriggerPermission).ID
 	deny := s.answer(id, "--deny", "No")
 	s.end(hook)
-	s.fire("PostToolUse", bash("rm -r x"))
+	s.fire("PostToolUse", fields{"tool_name": "Bash", "tool_input": fields{"command": "rm -r x", "amended": true}})
+	s.fire("Stop", stop("1", "Removed."))
 	s.ends(<-deny, 1, "approved first")
 	equal(t, "journal", s.Show(id).Settled.By, "the keyboard (approved first, so the tool ran)")
 
 	hook = s.start("PermissionRequest", bash("sleep 600"))
-	s.ends(s.Run("answer", s.Next(wake.TriggerPermission).ID, "--deny", "No"), 3, "unconfirmed")
+	deny = s.answer(s.Next(wake.TriggerPermission).ID, "--deny", "No")
 	s.end(hook)
+	s.fire("UserPromptSubmit", fields{"prompt": "typed while it runs"})
+	s.ends(<-deny, 3, "unconfirmed")
 
 	hook = s.start("PermissionRequest", bash("ls"))
 	deny = s.answer(s.Next(wake.TriggerPermission).ID, "--deny", "Use find")
@@ -104,9 +107,10 @@ func TestADialogThatOnlyANoticeTellsOfWakes(t *testing.T) {
 	s := newSession(t)
 	s.fire("Notification", fields{"notification_type": "permission_prompt", "message": "Claude needs your permission"})
 	s.fire("PostToolUse", bash("ls"))
+	s.fire("PermissionRequest", fields{"tool_name": "mcp__shop__order"})
 	s.fire("Notification", fields{"notification_type": "elicitation_dialog"})
-	wakes := s.expect("permission_prompt permission_prompt", "tool_used working", "permission_prompt menu")
-	s.ends(s.Run("answer", wakes[2].ID, "--allow"), 1, "no hook waits")
+	wakes := s.expect("permission_prompt permission_prompt", "tool_used working", "permission_prompt permission_prompt", "permission_prompt menu")
+	s.ends(s.Run("answer", wakes[3].ID, "--allow"), 1, "no hook waits")
 	s.ends(s.Run("answer", wakes[1].ID, "--allow"), 1, "not a prompt")
 }
 

@@ -49,6 +49,8 @@ type Agent struct {
 	// Held is a Stop that waits for subagents, and Stalled the wake about the present silence.
 	Held    string `json:"held,omitempty"`
 	Stalled string `json:"stalled,omitempty"`
+	// Inferred is the last interruption that was read from the transcript.
+	Inferred string `json:"inferred,omitempty"`
 	// Deciding is a Stop whose hook waits for the orchestrator.
 	Deciding string `json:"deciding,omitempty"`
 	// TurnBegan and TurnOffset place the turn in time and in the transcript.

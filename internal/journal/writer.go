@@ -157,7 +157,8 @@ func (w *Writer) AddSignal(id string) bool {
 func (w *Writer) PutEntry(e *Entry) {
 	s := e.Wake.Session
 	w.exec(`INSERT INTO wakes VALUES (?, ?, ?, ?, ?, ?, nullif(?, 0), ?, ?, ?, ?, ?)
-		ON CONFLICT (seq) DO UPDATE SET routed = excluded.routed, not_routed = excluded.not_routed, unplanned = excluded.unplanned`,
+		ON CONFLICT (seq) DO UPDATE SET routed = excluded.routed, not_routed = excluded.not_routed, unplanned = excluded.unplanned,
+			agent_id = excluded.agent_id, body = excluded.body`,
 		e.Seq, e.Wake.ID, time.Now().UnixMilli(), s.Handle, s.AgentID, s.TmuxSessionName, e.Routed, e.NotRouted, e.Unplanned,
 		asJSON(e.Settled), asJSON(e.Origin), asJSON(&e.Wake))
 }

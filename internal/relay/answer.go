@@ -104,7 +104,9 @@ func (t *answering) claim(request control.AnswerRequest) error {
 		return errOwnPrompt
 	case other != nil:
 		return fmt.Errorf("the prompt is %w: %s is answering it", fleet.ErrSettled, other.by)
-	case t.prompt.Posted != nil && (posted != nil || !mailbox.Of(t.dirs, t.prompt.ID).IsOpen()):
+	case t.prompt.Posted != nil && posted != nil:
+		return fmt.Errorf("%w by %s, whose answer the agent's hook has yet to take; the dialog still works in its pane", fleet.ErrSettled, t.prompt.Posted.By)
+	case t.prompt.Posted != nil && !mailbox.Of(t.dirs, t.prompt.ID).IsOpen():
 		return settledError(t.prompt.Posted)
 	case t.origin.Process.Gone():
 		return fmt.Errorf("the prompt is %w: the agent's process has ended", fleet.ErrSettled)

@@ -55,7 +55,7 @@ func nothing[Request any](call func(context.Context, Request) error) func(contex
 	}
 }
 
-// waitedOn keeps the relay from leaving for idleness while a `wait` or a board is listening.
+// waitedOn keeps the relay from leaving for idleness until done is called, as for a `wait` or a board.
 func (r *relay) waitedOn() (done func()) {
 	r.view(func() { r.listeners++ })
 	return func() { r.view(func() { r.listeners-- }) }

@@ -96,7 +96,8 @@ func (r *relay) try(t *attempt) (result delivery.Result) {
 	return result
 }
 
-// turnsOutSettled looks again at prompts that have waited, since an approval at the keyboard signals nothing.
+// turnsOutSettled reads the spool before an escalation, and looks again at prompts that have waited,
+// since an approval at the keyboard signals nothing.
 func (r *relay) turnsOutSettled(t *attempt) (settled bool) {
 	var doubted []string
 	for _, w := range append([]wake.Wake{t.message.Wake}, t.message.Earlier...) {
@@ -104,7 +105,7 @@ func (r *relay) turnsOutSettled(t *attempt) (settled bool) {
 			doubted = append(doubted, w.Session.Handle)
 		}
 	}
-	if doubted != nil {
+	if doubted != nil || t.sender.config.After.Duration > 0 {
 		r.drain()
 		r.checkDialogs(r.ctx, func(a *agent) bool { return slices.Contains(doubted, a.Handle) })
 	}

@@ -25,7 +25,7 @@ func TestBackoffThenBreakerThenGiveUpThenRetry(t *testing.T) {
 		if strings.Contains(texts, "2") {
 			t.Errorf("the second wake passed the first: %s", texts)
 		}
-		for i, least := range []time.Duration{1, 2, 4, 8, 30, 32, 64} {
+		for i, least := range []time.Duration{1, 2, 4, 8, 30, 30, 30} {
 			if gap, least := times[i+1]-times[i], least*time.Second; gap < least-time.Millisecond || gap > least*5/4 {
 				t.Errorf("wait %d was %s, want %s and up to a quarter more", i+1, gap, least)
 			}

@@ -16,6 +16,7 @@ func (r *relay) ingest(event *spool.Event) {
 	if isWake := w.Trigger != ""; isWake && r.journal.Has(w.ID) || !isWake && !r.journal.AddSignal(w.ID) {
 		return
 	}
+	r.rename(&w.Session)
 	a := r.agentOf(event)
 	if a.alreadyTold(w) {
 		return
@@ -52,7 +53,7 @@ func (a *agent) alreadyTold(w *wake.Wake) bool {
 	case wake.TriggerSessionEnd:
 		return a.Ended == w.Session.SessionID
 	case wake.TriggerInterrupted:
-		return a.Status == wake.StatusInterrupted && a.State == wake.StateIdle && w.Subagent == nil && !w.Repeat
+		return a.Inferred != "" && a.Inferred == a.TurnWake && a.State == wake.StateIdle && !w.Timestamp.After(a.Since.Add(5*time.Second))
 	}
 	return false
 }
@@ -79,7 +80,8 @@ func (r *relay) advance(a *agent, event *spool.Event) {
 	case event.Signal == spool.SignalResumed:
 		r.beginTurn(a, w.Timestamp, event.Offset)
 	case w.Trigger == wake.TriggerPreCompact && a.Base != wake.StateWorking:
-		a.TurnBegan, a.TurnOffset = w.Timestamp, event.Offset
+		// The idle notice is all that will tell of its end.
+		a.TurnBegan, a.TurnOffset, a.TurnWake = w.Timestamp, event.Offset, ""
 	case w.Trigger == wake.TriggerSessionStart && w.Message == "clear":
 		a.cleared++
 		a.ContextPressure = nil
@@ -112,9 +114,12 @@ func (r *relay) beginTurn(a *agent, at time.Time, offset int64) {
 	a.TurnWake, a.NoIdle, a.Held = "", "", ""
 }
 
+// exitCommand is the reason of a session that someone ended by hand.
+const exitCommand = "prompt_input_exit"
+
 func (r *relay) sessionEnded(a *agent, reason string) {
 	a.Continues = reason == "clear" || reason == "resume"
-	if a.Continues || reason == "prompt_input_exit" {
+	if a.Continues || reason == exitCommand {
 		r.attendAll(a, settlement(cmp.Or(a.sender, "the keyboard"))) // someone typed the command that ended it
 	}
 	r.closePrompts(a, settlement("the end of the session"))
@@ -160,6 +165,9 @@ func (r *relay) publish(a *agent, event *spool.Event) {
 		entry.NotRouted = silenced
 	}
 	r.remember(a, event, entry.NotRouted, silenced)
+	if w.Trigger == wake.TriggerSessionEnd && w.Message == exitCommand {
+		entry.Settled, a.Attended, a.Unattended = new(settlement(cmp.Or(a.sender, "the keyboard"))), true, nil
+	}
 	r.route(entry, a, silenced != "" || event.Held)
 	if event.Mailbox && w.Prompt == nil {
 		a.Deciding = w.ID

@@ -10,8 +10,9 @@ import (
 )
 
 const (
-	firstBackoff   = time.Second
-	longestBackoff = 5 * time.Minute
+	firstBackoff = time.Second
+	// With its jitter this is probeAfter, so that no wake waits longer than its breaker.
+	longestBackoff = probeAfter * 4 / 5
 	longestPause   = 24 * time.Hour
 	rateWindow     = time.Minute
 	// waitingInterval is how often a destination that cannot be tried yet is asked again.

@@ -99,8 +99,8 @@ func (r *relay) requeue(queued journal.Queued) bool {
 	o.enqueue(j)
 	r.resume(o)
 	entry, err := r.journal.Entry(j.ID)
-	if r.journal.Fail(err); entry.Wake.Prompt != nil && !r.isOpenPrompt(j) {
-		r.end(o, j, fleet.Withdrawn, "the prompt has been settled")
+	if r.journal.Fail(err); entry.Wake.Prompt != nil && !r.isOpenPrompt(j) || entry.Settled != nil && o.escalates() {
+		r.end(o, j, fleet.Withdrawn, "it has been dealt with")
 		return false
 	}
 	r.journal.PutDelivery(j.Delivery)

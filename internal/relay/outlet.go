@@ -127,6 +127,10 @@ func (r *relay) reconfigured(o *outlet) {
 				longest = backoffCeiling(j.Attempts)
 			}
 			j.At = within(j.At, now, longest)
+			if o.escalates() {
+				// The `ack` or `answer` that has started this relay is about to be heard.
+				j.At = latest(j.At, now.Add(time.Second))
+			}
 		}
 	}
 }

@@ -217,6 +217,15 @@ func (r *relay) busy() (done func()) {
 	return func() { r.view(func() { r.inFlight, r.lastBusy = r.inFlight-1, time.Now() }) }
 }
 
+// Keep implements delivery.Keeper.
+func (r *relay) Keep(task func(context.Context)) {
+	done := r.waitedOn()
+	r.work.Go(func() {
+		defer done()
+		task(r.ctx)
+	})
+}
+
 // stopGrace is how long a delivery under way may take to end by itself. One that is cut short stays pending.
 const stopGrace = 2 * time.Second
 

@@ -9,6 +9,7 @@ import (
 	"github.com/wakerelay/wakerelay/internal/delivery"
 	"github.com/wakerelay/wakerelay/internal/fleet"
 	"github.com/wakerelay/wakerelay/internal/journal"
+	"github.com/wakerelay/wakerelay/internal/registry"
 	"github.com/wakerelay/wakerelay/wake"
 )
 
@@ -23,7 +24,7 @@ func (r *relay) route(entry *journal.Entry, a *agent, withheld bool) {
 	if r.config != nil && r.config.AgentFor(session.TmuxSessionName, session.AgentID).Off() && entry.Wake.Trigger != wake.TriggerNotice {
 		entry.NotRouted, withheld = "the agent is not enabled", true
 	}
-	if entry.NotRouted == "" && entry.Routed == 0 {
+	if entry.NotRouted == "" && entry.Routed == 0 && !r.tellsWaitNothing(&entry.Wake, a) {
 		entry.Routed = entry.Seq
 	}
 	entry.Unplanned = r.config == nil && !withheld
@@ -45,6 +46,15 @@ func (r *relay) route(entry *journal.Entry, a *agent, withheld bool) {
 			r.outlets[j.Destination].enqueue(j)
 		}
 	}
+}
+
+// tellsWaitNothing is true for an idle notice after its turn's wake, which `wait` has given already.
+func (r *relay) tellsWaitNothing(w *wake.Wake, a *agent) bool {
+	if w.Trigger != wake.TriggerIdle || a == nil || a.TurnWake == "" {
+		return false
+	}
+	turn, _ := r.journal.Entry(a.TurnWake)
+	return turn.Routed > 0 && turn.Wake.State != wake.StateWorking
 }
 
 // plan is nil for a destination that has nothing to do with the wake.
@@ -86,10 +96,10 @@ func (r *relay) plan(o *outlet, entry *journal.Entry, a *agent) *job {
 	return j
 }
 
-// reaches is true when a wake has been delivered to a destination, or will be.
+// reaches is true when a wake that told of the agent's rest has been delivered to a destination, or will be.
 func (r *relay) reaches(id, destination string) bool {
 	record, _ := r.journal.Record(id)
-	return slices.ContainsFunc(record.Deliveries, func(d fleet.Delivery) bool {
+	return record.Wake.State != wake.StateWorking && slices.ContainsFunc(record.Deliveries, func(d fleet.Delivery) bool {
 		return d.Destination == destination && (d.State == fleet.Sent || d.State == fleet.Pending)
 	})
 }
@@ -106,6 +116,17 @@ func (r *relay) release(a *agent) {
 	r.route(&entry, a, false)
 }
 
+// rename gives a session its listed agent_id, which a hook that read a broken config could not know, and filters go by.
+func (r *relay) rename(session *wake.Session) {
+	if r.config == nil {
+		return
+	}
+	id := r.config.AgentFor(session.TmuxSessionName, session.AgentID).AgentID
+	if slices.ContainsFunc(r.config.Agents, func(listed registry.Agent) bool { return listed.AgentID == id }) {
+		session.AgentID = id
+	}
+}
+
 // planLate routes the wakes that came while there was no good config.
 func (r *relay) planLate() {
 	for {
@@ -114,6 +135,7 @@ func (r *relay) planLate() {
 			return
 		}
 		for _, entry := range entries {
+			r.rename(&entry.Wake.Session)
 			r.route(&entry, r.agents[entry.Wake.Session.Handle], false)
 		}
 	}

@@ -52,6 +52,48 @@ func TestANewPromptOrAnAckEndsEscalationWithTheIdleNotice(t *testing.T) {
 	})
 }
 
+func TestWhatStartsTheRelayCanStillCancelAnOverdueEscalation(t *testing.T) {
+	simulate(t, ladder, func(h *harness) {
+		acked := h.finishes("a", "1")
+		h.finishes("b", "2")
+		h.emit("c", spool.Event{Wake: wake.Wake{Trigger: wake.TriggerSessionEnd, State: wake.StateTerminated, Message: exitCommand}})
+		h.shutDown()
+		h.after(time.Hour)
+		h.boot()
+		h.check(h.ack(t.Context(), control.AckRequest{ID: acked}))
+		h.after(time.Second)
+		h.expect("person-sms", "2")
+	})
+}
+
+func TestRetryDoesNotEscalateWhatHasBeenDealtWith(t *testing.T) {
+	simulate(t, `person after = "1m"`, func(h *harness) {
+		h.always(delivery.Result{Outcome: delivery.Refused})
+		id := h.finishes("a", "1")
+		h.after(time.Minute)
+		h.isPrompted("a")
+		_, err := h.retry(t.Context(), control.RetryRequest{})
+		h.check(err)
+		h.expectDelivery(id, fleet.Withdrawn, "dealt with")
+	})
+}
+
+func TestAnAgentThatItsHookCouldNotNameStillFitsItsFilter(t *testing.T) {
+	const config = "[[agents]] agent_id = \"warden\"; tmux_session_name = \"w-*\"\nboss agents = [\"warden\"]"
+	simulate(t, config, func(h *harness) {
+		unnamed := func(response string) {
+			h.emit("w-1", spool.Event{Wake: wake.Wake{Session: wake.Session{TmuxSessionName: "w-1"}, Trigger: wake.TriggerResponseComplete, Response: response}})
+		}
+		h.breakConfig()
+		unnamed("1")
+		h.restart()
+		unnamed("2")
+		h.configure(config)
+		unnamed("3")
+		h.expect("boss", "1 2 3")
+	})
+}
+
 func TestOnlyAnAnsweredPromptIsWithdrawnFromABacklog(t *testing.T) {
 	simulate(t, "boss", func(h *harness) {
 		h.answerWith(func(context.Context, string, delivery.Message) delivery.Result {

@@ -75,6 +75,8 @@ const (
 	Dismissed How = "dismissed"
 	// Passed is an agent that went on without running the tool.
 	Passed How = "passed"
+	// Overtaken is a prompt that must be over, with no telling whether its tool runs.
+	Overtaken How = "overtaken"
 )
 
 // Lag lets the relay finish a wake from the transcript, which the agent should not have to wait for.

@@ -45,7 +45,7 @@ func (r *rig) called(words ...string) error {
 }
 
 func (r *rig) Show(_ context.Context, id string) (fleet.Record, error) { return r.records[id], nil }
-func (r *rig) Ack(_ context.Context, id, _ string) error { return r.called("ack", id) }
+func (r *rig) Ack(_ context.Context, id, _ string) error               { return r.called("ack", id) }
 
 func (r *rig) Focus(_ context.Context, a fleet.Agent) error { return r.called("focus", a.Handle) }
 

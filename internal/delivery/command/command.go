@@ -10,7 +10,6 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/wakerelay/wakerelay/internal/delivery"
@@ -31,31 +30,13 @@ const (
 	maxOutput = 256 << 10
 )
 
-type command struct {
-	setup delivery.Setup
-	// strays is done when what commands left running is to be ended.
-	strays    context.Context
-	endStrays context.CancelFunc
-	watching  sync.WaitGroup
-}
+type command struct{ setup delivery.Setup }
 
-// New makes a destination of type command.
-func New(setup delivery.Setup) delivery.Destination { return newCommand(setup) }
-
-func newCommand(setup delivery.Setup) *command {
-	c := &command{setup: setup}
-	c.strays, c.endStrays = context.WithCancel(context.Background())
-	return c
-}
+// New makes a destination of type command. The setup's Host must be a delivery.Keeper.
+func New(setup delivery.Setup) delivery.Destination { return &command{setup} }
 
 func (c *command) Traits() delivery.Traits {
 	return delivery.Traits{Concurrency: 1, Timeout: defaultTimeout}
-}
-
-func (c *command) Close() error {
-	c.endStrays()
-	c.watching.Wait()
-	return nil
 }
 
 // Render gives a message in a destination's format, with a final newline.
@@ -137,8 +118,8 @@ func (c *command) watchStrays(ctx context.Context, leader *os.Process) {
 	if !bounded {
 		deadline = time.Now().Add(defaultTimeout)
 	}
-	c.watching.Go(func() {
-		ctx, cancel := context.WithDeadline(c.strays, deadline)
+	c.setup.Host.(delivery.Keeper).Keep(func(ctx context.Context) {
+		ctx, cancel := context.WithDeadline(ctx, deadline)
 		defer cancel()
 		// Looking often matters: the number of a group that has ended can be given to another.
 		for tick := time.Tick(500 * time.Millisecond); proc.GroupRuns(leader); {

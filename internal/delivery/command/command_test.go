@@ -17,8 +17,7 @@ import (
 func deliver(t *testing.T, response string, argv ...string) delivery.Result {
 	t.Setenv("HOME", t.TempDir())
 	dirs := paths.Dirs{State: t.TempDir()}
-	c := newCommand(delivery.Setup{Dirs: dirs, Destination: registry.Destination{Command: argv}})
-	defer c.Close()
+	c := New(delivery.Setup{Dirs: dirs, Destination: registry.Destination{Command: argv}})
 	w := wake.Wake{ID: "ID", Trigger: wake.TriggerResponseComplete, Response: response, Session: wake.Session{AgentID: "$(x) {id}"}}
 	m := delivery.Message{Wake: w}
 	m.Origin.Settings.TranscriptExtractChars = 1 << 20

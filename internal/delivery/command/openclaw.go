@@ -20,7 +20,7 @@ import (
 type openClaw struct{ *command }
 
 // NewOpenClaw makes a destination of type openclaw.
-func NewOpenClaw(setup delivery.Setup) delivery.Destination { return openClaw{newCommand(setup)} }
+func NewOpenClaw(setup delivery.Setup) delivery.Destination { return openClaw{&command{setup}} }
 
 // Lane is the orchestrator session that an agent wakes.
 func (o openClaw) Lane(w wake.Wake) string {

@@ -28,7 +28,7 @@ func (destination) Traits() delivery.Traits {
 
 // Decline keeps the orchestrator from waking itself for ever.
 func (d destination) Decline(w wake.Wake) string {
-	if (fleet.Agent{Session: w.Session}).Answers(d.setup.Target) {
+	if !w.Session.Headless && (fleet.Agent{Session: w.Session}).Answers(d.setup.Target) {
 		return "it is the orchestrator's own wake"
 	}
 	return ""
