@@ -176,6 +176,14 @@ func (p *Payload) FromTask() bool {
 	return strings.HasPrefix(strings.TrimSpace(p.Prompt), "<task-notification>")
 }
 
+// Interruption says in words why an Interrupt came.
+func (p *Payload) Interruption() string {
+	if p.Cause == "permission_denied" {
+		return "A dialog was dismissed."
+	}
+	return "The turn was stopped."
+}
+
 // Notice is what a Notification is about.
 type Notice int
 

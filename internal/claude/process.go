@@ -17,6 +17,8 @@ type Client struct {
 	Process proc.ID
 	// Headless has no terminal of its own, though it may have inherited a pane's variables.
 	Headless bool
+	// LostTerminal is set where only the lack of a terminal says Headless, as it also does when a pane is killed.
+	LostTerminal bool
 	// ShowsDialogs is true only where a dialog is known to stay usable while a hook waits.
 	ShowsDialogs bool
 	ProjectDir   string
@@ -29,7 +31,7 @@ func FindClient(sessionID string) Client {
 	// An old client that another one started keeps its parent's entry point.
 	nested := IsClient(process) && !process.Foreground
 	client := Client{Process: process.ID, Headless: entry != "" && entry != "cli" || nested, ProjectDir: os.Getenv("CLAUDE_PROJECT_DIR")}
-	client.ShowsDialogs = entry == "cli" && !client.Headless
+	client.ShowsDialogs, client.LostTerminal = entry == "cli" && !client.Headless, entry == "cli" && client.Headless
 	return client
 }
 

@@ -136,7 +136,7 @@ func (a *App) muteCommand() *cobra.Command {
 			}
 			agent, err := a.client().Mute(command.Context(), request)
 			if err == nil {
-				fmt.Fprintln(a.Out, agent.Handle, describeMute(agent.Mute))
+				fmt.Fprintln(a.Out, agent.Handle, describeMute(agent))
 			}
 			return err
 		},
@@ -148,8 +148,8 @@ func (a *App) muteCommand() *cobra.Command {
 	return command
 }
 
-func describeMute(mute *fleet.Mute) string {
-	switch {
+func describeMute(agent fleet.Agent) string {
+	switch mute := agent.Mute; {
 	case mute == nil:
 		return "is not muted."
 	case mute.Turns > 0:
@@ -157,5 +157,5 @@ func describeMute(mute *fleet.Mute) string {
 	case !mute.Until.IsZero():
 		return "is muted until " + mute.Until.Local().Format(time.DateTime) + "."
 	}
-	return "is muted until `wakerelay mute --off`."
+	return "is muted until `wakerelay mute " + agent.Handle + " --off`."
 }

@@ -84,7 +84,7 @@ func (a *App) Run(ctx context.Context, args []string) int {
 	_, misused := errors.AsType[usageError](err)
 	switch {
 	case misused || !began:
-		fmt.Fprintf(a.Err, "See `%s --help`.\n", command.CommandPath())
+		fmt.Fprintf(a.Err, "Usage: %s\nSee `%s --help`.\n", command.UseLine(), command.CommandPath())
 		return exitUsage
 	case errors.Is(err, fleet.ErrUnconfirmed), errors.Is(err, errTimedOut):
 		return exitTimedOut

@@ -24,6 +24,13 @@ func (a *App) readCommands() []*cobra.Command {
 	return []*cobra.Command{a.statusCommand(), a.logCommand(), a.showCommand(), a.waitCommand()}
 }
 
+// noteUnknown points out a name that may be mistyped. It is no error, since the agent may be yet to start.
+func (a *App) noteUnknown(ctx context.Context, agent string) {
+	if agent != "" && !a.client().Knows(ctx, agent) {
+		fmt.Fprintf(a.Err, "No agent that runs now is called %q; `wakerelay status` lists them.\n", agent)
+	}
+}
+
 func (a *App) logCommand() *cobra.Command {
 	var agent string
 	var follow, asJSON bool
@@ -35,6 +42,7 @@ func (a *App) logCommand() *cobra.Command {
   wakerelay log --json | jq -r .response`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
+			a.noteUnknown(command.Context(), agent)
 			out := bufio.NewWriter(a.Out)
 			err := a.client().Log(command.Context(), agent, follow, func(w wake.Wake) error {
 				if follow {
@@ -128,6 +136,7 @@ it moves only after the output. A new cursor starts an hour back. A timeout exit
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			ctx := command.Context()
+			a.noteUnknown(ctx, wait.Agent)
 			if command.Flags().Changed("timeout") {
 				var cancel context.CancelFunc
 				ctx, cancel = context.WithTimeout(ctx, timeout.Duration.Duration)

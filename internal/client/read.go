@@ -65,6 +65,17 @@ func (c Client) read(ctx context.Context, use func(*journal.Reader) error) error
 	return err
 }
 
+// Knows is false only when no listed agent has the name, and no event is on its way.
+func (c Client) Knows(ctx context.Context, name string) bool {
+	known := len(spool.List(c.Dirs)) > 0
+	err := c.read(ctx, func(reader *journal.Reader) error {
+		agents, err := reader.Agents()
+		known = known || slices.ContainsFunc(agents, func(a *journal.Agent) bool { return a.Answers(name) })
+		return err
+	})
+	return known || err != nil
+}
+
 // Show is one wake with all that became of it.
 func (c Client) Show(ctx context.Context, id string) (record fleet.Record, err error) {
 	if _, err := c.sync(ctx, control.SyncRequest{}); err != nil {
@@ -94,8 +105,9 @@ func (c Client) StoredStatus(ctx context.Context) (fleet.Status, error) {
 	status := fleet.Status{Agents: []fleet.Agent{}, Problems: []string{}}
 	config, err := registry.Load(c.Dirs.ConfigFile())
 	if err != nil {
-		status.Problems = strings.Split(err.Error(), "\n")
+		status.Problems = append(strings.Split(err.Error(), "\n"), registry.WhileBroken)
 	}
+	configIsGood := err == nil
 	for _, dir := range []string{c.Dirs.SetAside(), filepath.Join(c.Dirs.Overflow(), filepath.Base(c.Dirs.SetAside()))} {
 		if kept, _ := os.ReadDir(dir); len(kept) > 0 {
 			status.Problems = append(status.Problems, fmt.Sprintf("damaged files were set aside in %s (%d); remove them once you have looked", dir, len(kept)))
@@ -112,7 +124,7 @@ func (c Client) StoredStatus(ctx context.Context) (fleet.Status, error) {
 		}
 		states, statesErr := reader.Destinations()
 		backlog, backlogErr := reader.Backlog()
-		status.Destinations = summarise(config, states, backlog)
+		status.Destinations = summarise(config, configIsGood, states, backlog)
 		return errors.Join(agentsErr, statesErr, backlogErr)
 	})
 	slices.SortFunc(status.Agents, func(a, b fleet.Agent) int {
@@ -125,7 +137,7 @@ func urgency(a fleet.Agent) int {
 	return slices.Index([]bool{len(a.OpenPrompts) > 0, a.NeedsSomeone(), a.State != wake.StateTerminated, true}, true)
 }
 
-func summarise(config *registry.Config, states map[string]journal.Destination, backlog []fleet.Destination) []fleet.Destination {
+func summarise(config *registry.Config, configIsGood bool, states map[string]journal.Destination, backlog []fleet.Destination) []fleet.Destination {
 	byName := map[string]fleet.Destination{}
 	for name, destination := range config.Destinations {
 		if !destination.Off() {
@@ -140,7 +152,7 @@ func summarise(config *registry.Config, states map[string]journal.Destination, b
 		d, state := byName[name], states[name]
 		configured, known := config.Destinations[name]
 		d.Name, d.Type, d.Sent, d.LatencyMS = name, configured.Type, state.Sent, state.TotalLatencyMS/int64(max(state.Sent, 1))
-		if d.Problem = problemOf(state); !known || configured.Off() {
+		if d.Problem = problemOf(state); configIsGood && (!known || configured.Off()) {
 			d.Problem = "it is not enabled in the config, so its wakes wait"
 		}
 		all = append(all, d)

@@ -114,6 +114,15 @@ func TestAFailedDeliveryIsShownAndResent(t *testing.T) {
 	contains(t, h.Must("send", "my work", "snapshot"), "on the screen")
 }
 
+func TestABrokenConfigAndAMistypedNameAreTold(t *testing.T) {
+	h := newHome(t)
+	h.Config("[destinations")
+	contains(t, h.Hook(h.Event("a", "SessionStart", testrig.Payload{"source": "startup"})), `{"systemMessage":"wakerelay's config has a mistake`)
+	contains(t, h.Must("status"), "config.toml:1", "delivers none")
+	contains(t, h.Run("log", "--agent", "nobody").Stderr, `called "nobody"`)
+	equal(t, "for a known agent", h.Run("log", "--agent", "project").Stderr, "")
+}
+
 func TestExitCodes(t *testing.T) {
 	h := newHome(t)
 	finishes(h, "a", "one")

@@ -174,6 +174,7 @@ func TestDialogs(t *testing.T) {
 
 	s.play("permission")
 	w = s.expect(permission)
+	contains(t, s.Must("show", w.ID), "mkdir -p build && touch")
 	s.refused("--prompt", "send", "warden-main", "enter")
 	s.refused("--prompt", "send", "warden-main", "choose", "1")
 	s.Must("answer", w.ID, "--deny", "Use the out folder")
@@ -273,7 +274,16 @@ func TestAQueuedPromptAndTheIdleNotice(t *testing.T) {
 	s.expectResponse("Done.")
 	idle := s.Next(wake.TriggerIdle)
 	equal(t, "the idle notice", s.Show(idle.ID).Deliveries[0].Detail, "it has this turn's wake")
-	s.finish()
+
+	s.play("held")
+	s.Must("send", "warden-main", "type", "then play:held")
+	s.pane.Press("Escape")
+	s.expect("interrupted interrupted working")
+
+	// With its pane killed the client has no terminal, and is the same agent still.
+	s.Tmux("kill-session", "-t", "warden-main")
+	last := s.inbox.Await(s.read + 1)[s.read]
+	equal(t, "its last wake", fmt.Sprint(last.State, " ", last.Session.AgentID, " ", last.Session.Headless), "terminated warden-main false")
 }
 
 func TestOldClient(t *testing.T) {

@@ -29,14 +29,16 @@ const memoryFormat = 1
 
 // memory is what one session's hooks tell each other. Times are Unix milliseconds.
 type memory struct {
-	Format  int           `json:"format"`
-	Folder  string        `json:"folder"`
-	Pane    *pane.Ref     `json:"pane,omitempty"`
-	Started int64         `json:"started"`
-	Totals  wake.Activity `json:"totals"`
-	LastID  string        `json:"last_id"`
-	Turn    turnMemory    `json:"turn"`
-	Stop    stopMemory    `json:"stop"`
+	Format int       `json:"format"`
+	Folder string    `json:"folder"`
+	Pane   *pane.Ref `json:"pane,omitempty"`
+	// Interactive is the client, once it has been seen with a terminal.
+	Interactive proc.ID       `json:"interactive,omitzero"`
+	Started     int64         `json:"started"`
+	Totals      wake.Activity `json:"totals"`
+	LastID      string        `json:"last_id"`
+	Turn        turnMemory    `json:"turn"`
+	Stop        stopMemory    `json:"stop"`
 	// WindowSize serves the events outside a turn, whose payloads have none.
 	WindowSize int `json:"window_size,omitempty"`
 	// Compaction is "manual" or "auto", from the last PreCompact.

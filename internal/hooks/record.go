@@ -41,6 +41,13 @@ func (h *hook) record() *waiting {
 		h.log.Printf("%v", err)
 	}
 	defer r.store.close()
+	if !h.client.Headless {
+		r.memory.Interactive = h.client.Process
+	} else if h.client.LostTerminal && h.client.Process == r.memory.Interactive {
+		// Its pane has been killed. It is still that pane's agent, to every filter.
+		h.client.Headless = false
+		r.look = h.newLook()
+	}
 	defer r.look.finish()
 	r.describe()
 	r.interpret()

@@ -155,6 +155,10 @@ func (h *hook) configure() {
 			h.log.Printf("%v", err)
 		}
 	}
+	if h.Event == claude.SessionStart && h.Cause == "startup" && setup.ConfigErr != nil {
+		// Nothing else may reach the person: alerts need the config too.
+		h.print(claude.Output{SystemMessage: "wakerelay's config has a mistake, so wakes may not be delivered. Run `wakerelay config check`."})
+	}
 	if h.Event == claude.PreToolUse && guard.Active(setup) {
 		h.limit.Reset(guardLimit)
 		h.runGuard(setup)

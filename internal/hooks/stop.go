@@ -39,8 +39,7 @@ func (r *recording) stopped() {
 	if r.SubagentsRun() && w.State == wake.StateIdle {
 		w.State, r.event.Held, r.event.Noise = wake.StateWorking, true, "subagents still run"
 	}
-	queued := w.State == wake.StateIdle && r.queuedPromptFollows()
-	if queued {
+	if w.State == wake.StateIdle && r.queuedPromptFollows() {
 		w.State = wake.StateWorking
 	}
 	if !written {
@@ -50,9 +49,6 @@ func (r *recording) stopped() {
 		return
 	}
 	r.turnEnded(spool.Passed)
-	if queued {
-		r.memory.Turn.Began = r.memory.Stop.At + 1
-	}
 	r.memory.Stop.Missed = !written
 	if written {
 		r.memory.Stop.Final = place(turn.Last)
@@ -157,10 +153,16 @@ func (r *recording) failed() {
 
 func (r *recording) interrupted() {
 	r.announce(wake.TriggerInterrupted, wake.StatusInterrupted, wake.StateIdle)
-	r.event.Wake.Message = r.Cause
+	r.event.Wake.Message = r.Interruption()
 	r.addTurnSoFar()
 	if r.Subagent != nil {
 		r.event.Wake.State, r.event.Noise = "", "a subagent's interruption"
+	} else if r.memory.Turn.Queued {
+		// The client starts on it at once, so the screen shows the queue or that turn.
+		r.look.finish()
+		if shown := screen.Read(r.look.styled); shown.Queued || shown.Busy {
+			r.event.Wake.State = wake.StateWorking
+		}
 	}
 	if r.isFirst(fleeting, r.Cause, r.subagentID(), strconv.Itoa(r.memory.PromptCount)) {
 		r.turnEnded(spool.Dismissed)
@@ -172,6 +174,9 @@ func (r *recording) turnEnded(how spool.How) {
 	if r.Subagent == nil {
 		r.memory.Stop.At, r.memory.Stop.Missed = time.Now().UnixMilli(), true
 		r.memory.Turn.IdleTold, r.memory.Turn.Queued, r.memory.Turn.Denials = false, false, 0
+		if r.event.Wake.State == wake.StateWorking && !r.event.Held {
+			r.memory.Turn.Began = r.memory.Stop.At + 1 // the queued prompt's turn
+		}
 	}
 }
 

@@ -77,8 +77,12 @@ func (c column[T]) Value() (driver.Value, error) {
 	if c.value == nil {
 		return nil, nil
 	}
-	data, err := json.Marshal(c.value)
-	return string(data), err
+	// A tool's input is shown as it is stored, and && has to read as that.
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(c.value)
+	return text.String(), err
 }
 
 // Fail makes the transaction fail, for an error in reading.

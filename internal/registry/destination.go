@@ -3,6 +3,7 @@ package registry
 import (
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/wakerelay/wakerelay/wake"
 )
@@ -78,6 +79,10 @@ func (d Destination) Names(w *wake.Wake) bool {
 func (d *Destination) check(report *Report) {
 	if d.Type == "" {
 		report.Add("type", "every destination needs one")
+	}
+	if preset := strings.ToLower(d.Type); slices.Contains([]string{PresetSlack, PresetDiscord, PresetTelegram, PresetLark, PresetNtfy}, preset) {
+		report.Add("type", `write type = "webhook" and preset = %q`, preset)
+		return
 	}
 	report.Word("type", &d.Type, TypeCommand, TypeOpenClaw, TypePane, TypeDesktop, TypeWebhook, TypeTwilio, TypeTocsin)
 	report.Word("format", &d.Format, FormatText, FormatJSON)

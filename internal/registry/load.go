@@ -14,6 +14,9 @@ import (
 	"github.com/wakerelay/wakerelay/internal/files"
 )
 
+// WhileBroken says what a mistake in the user's file costs.
+const WhileBroken = "until the config is mended, a running relay keeps its last good one, and a new relay stores wakes but delivers none"
+
 // maxFileSize keeps a stray file from slowing every hook.
 const maxFileSize = 1 << 20
 
@@ -98,12 +101,26 @@ func decode(data []byte, into document) (found Mistakes, complete bool) {
 	} else {
 		mistake.Line = firstLineFailing(data, reflect.TypeOf(into).Elem(), err)
 	}
+	if strings.Contains(mistake.Problem, "unexpected character") {
+		mistake.Problem = describeSyntax(mistake.Problem)
+	}
 	// "cannot decode TOML string into struct field registry.X.Y of type int" names our types.
 	if written, rest, ok := strings.Cut(mistake.Problem, " into struct field "); ok {
 		_, wanted, _ := strings.Cut(rest, " of type ")
 		mistake.Problem = "expected " + describeType(wanted) + ", found a " + strings.TrimPrefix(written, "cannot decode ")
 	}
 	return Mistakes{mistake}, false
+}
+
+// describeSyntax names the usual causes. go-toml reports the first byte of a curly quote as a character of its own.
+func describeSyntax(problem string) string {
+	switch {
+	case strings.Contains(problem, "U+00E2"):
+		return `a curly quote or dash, as word processors make them; use straight quotes (")`
+	case strings.Contains(problem, "value"):
+		return problem + `; text goes in quotes (")`
+	}
+	return problem
 }
 
 // firstLineFailing places an error that has no position, as go-toml's for an unquoted value,

@@ -20,7 +20,7 @@ func (a *agent) actions(w *wake.Wake, own *journal.Prompt, routed bool) []string
 	var verbs []string
 	switch w.State {
 	case wake.StateIdle, wake.StateError:
-		verbs = []string{"type <text>", "clear_then <command>", "snapshot"}
+		verbs = []string{"type <text>", "clear_then <text>", "snapshot"}
 	case wake.StateWorking, wake.StateAnswerSubmitted:
 		verbs = []string{"type <text>", "esc", "snapshot"}
 	case wake.StateMenu:

@@ -2,6 +2,7 @@ package relay
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/wakerelay/wakerelay/internal/alert"
@@ -82,9 +83,9 @@ func (r *relay) advance(a *agent, event *spool.Event) {
 	case w.Trigger == wake.TriggerPreCompact && a.Base != wake.StateWorking:
 		// The idle notice is all that will tell of its end.
 		a.TurnBegan, a.TurnOffset, a.TurnWake = w.Timestamp, event.Offset, ""
-	case w.Trigger == wake.TriggerSessionStart && w.Message == "clear":
-		a.cleared++
-		a.ContextPressure = nil
+		r.attendAll(a, settlement(cmp.Or(a.sender, "the keyboard")))
+	case w.Trigger == wake.TriggerSessionStart:
+		r.sessionStarted(a, w.Message)
 	case w.Trigger == wake.TriggerSessionEnd:
 		r.sessionEnded(a, w.Message)
 	case w.Trigger == wake.TriggerIdle && (a.Held != "" || a.Base == wake.StateError):
@@ -112,6 +113,19 @@ func (r *relay) advance(a *agent, event *spool.Event) {
 func (r *relay) beginTurn(a *agent, at time.Time, offset int64) {
 	a.Base, a.TurnBegan, a.TurnOffset = wake.StateWorking, at, offset
 	a.TurnWake, a.NoIdle, a.Held = "", "", ""
+}
+
+func (r *relay) sessionStarted(a *agent, source string) {
+	if source == "clear" {
+		a.cleared++
+	}
+	if source == "clear" || source == "compact" {
+		a.ContextPressure = nil
+	}
+	if a.Base == wake.StateTerminated && !a.Continues {
+		r.attendAll(a, settlement("whoever resumed the session"))
+		a.Status, a.LastLine = "", ""
+	}
 }
 
 // exitCommand is the reason of a session that someone ended by hand.
@@ -165,8 +179,9 @@ func (r *relay) publish(a *agent, event *spool.Event) {
 		entry.NotRouted = silenced
 	}
 	r.remember(a, event, entry.NotRouted, silenced)
-	if w.Trigger == wake.TriggerSessionEnd && w.Message == exitCommand {
-		entry.Settled, a.Attended, a.Unattended = new(settlement(cmp.Or(a.sender, "the keyboard"))), true, nil
+	if by := dealtWithAlready(a, event); by != "" {
+		entry.Settled, a.Attended = new(settlement(by)), true
+		a.Unattended = slices.DeleteFunc(a.Unattended, func(id string) bool { return id == w.ID })
 	}
 	r.route(entry, a, silenced != "" || event.Held)
 	if event.Mailbox && w.Prompt == nil {
@@ -174,6 +189,17 @@ func (r *relay) publish(a *agent, event *spool.Event) {
 		r.checkDeciders(a)
 	}
 	r.sincePruned++
+}
+
+// dealtWithAlready names who has seen to a wake before it was made, so that it does not escalate.
+func dealtWithAlready(a *agent, event *spool.Event) string {
+	switch w := &event.Wake; {
+	case w.Trigger == wake.TriggerSessionEnd && w.Message == exitCommand:
+		return cmp.Or(a.sender, "the keyboard")
+	case endsTurn(event) && w.State == wake.StateWorking && !event.Held:
+		return "a queued prompt"
+	}
+	return ""
 }
 
 // silenced is why no destination is to get the wake, even one that names its trigger.

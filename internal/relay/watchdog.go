@@ -127,7 +127,7 @@ func (r *relay) examine(ctx context.Context, s suspect) func() {
 			if a.Base == wake.StateWorking {
 				r.closePrompts(a, settlement("the keyboard (dismissed)"))
 				a.Base = wake.StateIdle
-				a.Inferred = r.announce(a, wake.TriggerInterrupted, wake.StatusInterrupted, "", lastLines(lines, s.origin.Settings.MinContextLines))
+				a.Inferred = r.announce(a, wake.TriggerInterrupted, wake.StatusInterrupted, "The turn was stopped.", lastLines(lines, s.origin.Settings.MinContextLines))
 			}
 		}
 	}

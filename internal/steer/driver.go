@@ -136,7 +136,13 @@ func (d *driver) prepare(ctx context.Context, wanted func(view) bool) (view, err
 
 // settle waits out a dialog's first moments, and fails if it changes meanwhile.
 func (d *driver) settle(ctx context.Context, v view) error {
-	now, err := d.await(ctx, settleTime, func(now view) bool { return now.state() != v.state() })
+	now, err := d.await(ctx, settleTime, changedFrom(v))
+	if errors.Is(err, errNoChange) && !now.readable() {
+		// Caught half-way through a redraw.
+		if now, err = d.prepare(ctx, view.readable); err == nil && now.state() == v.state() {
+			return nil
+		}
+	}
 	switch {
 	case err == nil:
 		return notNow("the screen has just changed: %s", now)
