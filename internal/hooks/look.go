@@ -67,6 +67,16 @@ func (l *look) start() {
 	}()
 }
 
+// pending is true while the multiplexer has yet to answer.
+func (l *look) pending() bool {
+	select {
+	case <-l.done:
+		return false
+	default:
+		return l.done != nil
+	}
+}
+
 // finish waits for a call that was started.
 func (l *look) finish() {
 	if l.done == nil {

@@ -61,8 +61,12 @@ func (h *hook) record() *waiting {
 		r.saveMemory()
 		return r.wait
 	}
+	var draft *spool.Draft
+	if r.event.Durable() && r.look.pending() {
+		draft = spool.Begin(h.dirs, &r.event)
+	}
 	rememberPane := r.addPane()
-	stored, ok := h.emit(&r.event)
+	stored, ok := h.emit(&r.event, draft)
 	if !ok {
 		mailbox.Of(h.dirs, w.ID).Close()
 		return nil
@@ -91,9 +95,9 @@ func (r *recording) saveMemory() {
 	}
 }
 
-// emit puts an event in the spool and pokes the relay.
-func (h *hook) emit(event *spool.Event) (spool.Stored, bool) {
-	stored, err := spool.Store(h.dirs, event)
+// emit puts an event in the spool, by way of its draft if it has one, and pokes the relay.
+func (h *hook) emit(event *spool.Event, draft *spool.Draft) (spool.Stored, bool) {
+	stored, err := draft.Finish(h.dirs, event)
 	if err != nil {
 		h.log.Printf("LOST %s of session %s: %v", h.Event, h.SessionID, err)
 		return stored, false

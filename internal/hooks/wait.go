@@ -90,7 +90,7 @@ func (h *hook) tell(wait *waiting, event spool.Event) {
 	now := time.Now()
 	event.Wake = wake.Wake{ID: spool.NewID(now, wait.id), Timestamp: now.UTC(), Session: wait.event.Wake.Session}
 	event.Origin = wait.event.Origin
-	if stored, ok := h.emit(&event); ok {
+	if stored, ok := h.emit(&event, nil); ok {
 		stored.Close()
 	}
 }

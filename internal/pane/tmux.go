@@ -3,6 +3,7 @@ package pane
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"strconv"
 	"strings"
@@ -23,9 +24,11 @@ func (r Ref) tmux(ctx context.Context, stdin string, args ...string) (string, er
 }
 
 func (r Ref) tmuxCapture(ctx context.Context, lines int) (Capture, error) {
-	output, said, err := proc.Output(ctx, r.Program, "-u", "-S", r.Socket,
+	end := "end-" + strconv.FormatUint(rand.Uint64(), 36) // no row of the pane can pass for it
+	output, said, err := proc.Output(ctx, end, r.Program, "-u", "-S", r.Socket,
 		"display-message", "-p", "-t", r.ID, tmuxFacts, ";",
-		"capture-pane", "-p", "-e", "-t", r.ID, "-S", strconv.Itoa(-lines))
+		"capture-pane", "-p", "-e", "-t", r.ID, "-S", strconv.Itoa(-lines), ";",
+		"display-message", "-p", end)
 	if err != nil {
 		return Capture{Ref: r}, r.failure(err, said)
 	}

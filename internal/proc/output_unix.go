@@ -7,13 +7,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"syscall"
 )
 
 // Output runs a program that ends in a moment, until ctx's deadline. It is for the hook, where os/exec's
 // probe of the kernel and its goroutines would be felt. A failure returns what the program said.
-func Output(ctx context.Context, program string, args ...string) (stdout, stderr []byte, err error) {
+// Output that comes to lastLine is complete: that is left off, and the program's exit is not waited for.
+func Output(ctx context.Context, lastLine, program string, args ...string) (stdout, stderr []byte, err error) {
 	var ends [5]*os.File
 	defer func() {
 		for _, end := range ends {
@@ -35,18 +37,22 @@ func Output(ctx context.Context, program string, args ...string) (stdout, stderr
 	}
 	_, _ = ends[1].Close(), ends[2].Close()
 	deadline, _ := ctx.Deadline()
-	output := bytes.NewBuffer(make([]byte, 0, 16<<10))
-	if err = ends[3].SetReadDeadline(deadline); err == nil {
-		_, err = output.ReadFrom(ends[3])
+	_ = ends[3].SetReadDeadline(deadline) // a pipe always takes one
+	for chunk := make([]byte, 16<<10); err == nil; {
+		var n int
+		n, err = ends[3].Read(chunk)
+		stdout = append(stdout, chunk[:n]...)
+		if whole, complete := bytes.CutSuffix(stdout, []byte(lastLine+"\n")); complete {
+			go reap(pid)
+			return whole, nil, nil
+		}
 	}
-	if err != nil {
+	if errors.Is(err, io.EOF) {
+		err = nil
+	} else {
 		_ = syscall.Kill(-pid, syscall.SIGKILL)
 	}
-	var status syscall.WaitStatus
-	for interrupted := true; interrupted; {
-		_, waitErr := syscall.Wait4(pid, &status, 0, nil)
-		interrupted = errors.Is(waitErr, syscall.EINTR)
-	}
+	status := reap(pid)
 	switch {
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		return nil, nil, context.DeadlineExceeded
@@ -56,5 +62,13 @@ func Output(ctx context.Context, program string, args ...string) (stdout, stderr
 		n, _ := ends[4].Read(said)
 		return nil, said[:n], fmt.Errorf("exit status %d", status.ExitStatus())
 	}
-	return output.Bytes(), nil, err
+	return stdout, nil, err
+}
+
+func reap(pid int) (status syscall.WaitStatus) {
+	for {
+		if _, err := syscall.Wait4(pid, &status, 0, nil); !errors.Is(err, syscall.EINTR) {
+			return status
+		}
+	}
 }

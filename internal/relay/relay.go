@@ -19,6 +19,7 @@ import (
 	"github.com/wakerelay/wakerelay/internal/paths"
 	"github.com/wakerelay/wakerelay/internal/quiet"
 	"github.com/wakerelay/wakerelay/internal/registry"
+	"github.com/wakerelay/wakerelay/internal/spool"
 )
 
 type relay struct {
@@ -75,6 +76,7 @@ func open(dirs paths.Dirs, build func(delivery.Setup) delivery.Destination, quit
 		agents: map[string]*agent{}, sessions: map[string]*agent{}, unsaved: map[*agent]bool{},
 		outlets: map[string]*outlet{}, answering: map[string]*progress{}, stuck: map[string]string{},
 	}
+	spool.Recover(dirs)
 	err := r.load()
 	if journal.Damaged(err) {
 		if err = r.setJournalAside(err); err == nil {

@@ -1,6 +1,7 @@
 package spool
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,7 +15,10 @@ import (
 	"github.com/wakerelay/wakerelay/internal/paths"
 )
 
-const suffix = ".json"
+const (
+	suffix      = ".json"
+	draftSuffix = ".tmp"
+)
 
 // Stored is an event that the relay can already read, and that Sync makes durable.
 type Stored struct {
@@ -42,7 +46,7 @@ func Store(dirs paths.Dirs, event *Event) (Stored, error) {
 }
 
 func write(dir, id string, data []byte) (*os.File, error) {
-	draft := filepath.Join(dir, id+".tmp")
+	draft := filepath.Join(dir, id+draftSuffix)
 	file, err := files.Open(draft, os.O_WRONLY|os.O_TRUNC)
 	if err != nil {
 		return nil, err
@@ -121,14 +125,23 @@ func Load(path string) (*Event, error) {
 	if err != nil {
 		return nil, err
 	}
+	id := strings.TrimSuffix(filepath.Base(path), suffix)
+	first, finished, _ := bytes.Cut(data, []byte("\n"))
+	if event, err := decode(finished, id); err == nil {
+		return event, nil
+	}
+	return decode(first, id)
+}
+
+func decode(line []byte, id string) (*Event, error) {
 	var event Event
-	err = json.Unmarshal(data, &event)
+	err := json.Unmarshal(line, &event)
 	switch {
 	case event.Format > Format:
 		return nil, ErrNewer
 	case err != nil:
 		return nil, fmt.Errorf("%w: %w", ErrDamaged, err)
-	case event.Format < 1 || !isID(event.Wake.ID) || event.Wake.ID+suffix != filepath.Base(path):
+	case event.Format < 1 || !isID(event.Wake.ID) || event.Wake.ID != id:
 		return nil, fmt.Errorf("%w: it is not an event", ErrDamaged)
 	}
 	return &event, nil
