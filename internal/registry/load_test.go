@@ -155,3 +155,15 @@ func TestKeyLinesLooksInsideBraces(t *testing.T) {
 		t.Errorf("%v", lines)
 	}
 }
+
+func TestAConfigOfFormat1Opens(t *testing.T) {
+	config, err := Load("testdata/v1/config.toml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	settings, _ := Resolve(config.Layers(config.AgentFor("warden-1", ""), &Project{})...)
+	if len(config.Destinations) != 10 || config.Destinations["boss"].Timeout.Duration != 5*time.Minute || config.Relay.Retention.Hours() != 7*24 ||
+		settings.HookMode != HookBidirectional || settings.ContextWindowSize != 1_000_000 || config.Guard.Rules[0].Code != "GENERATED" {
+		t.Errorf("got %+v", config)
+	}
+}

@@ -102,7 +102,8 @@ func Devices(ctx context.Context) ([]Device, error) {
 func Diagnose(ctx context.Context) (backend string, err error) {
 	return using(ctx, patience, func(ctx context.Context, out output) (string, error) {
 		devices, err := out.devices(ctx)
-		if err == nil && len(devices) == 0 {
+		// ALSA lists its null device even where there is no sound card.
+		if err == nil && !slices.ContainsFunc(devices, func(device Device) bool { return device.ID != "null" }) {
 			err = errors.New("there is no audio output device")
 		}
 		return out.name(), err
