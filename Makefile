@@ -11,9 +11,9 @@ build:
 	go build -trimpath -ldflags '$(LDFLAGS)' -o '$(BIN)/' ./cmd/wakerelay
 	CGO_ENABLED=0 go build -trimpath -ldflags '$(LDFLAGS)' -o '$(BIN)/' ./cmd/wakerelay-hook
 
-# Tests run the built programs, which Go's test cache cannot see.
+# Tests run the built programs, which Go's test cache cannot see. With -trimpath they share the build's cache.
 test:
-	go test -count=1 $(TESTFLAGS) ./...
+	go test -trimpath -count=1 $(TESTFLAGS) ./...
 
 demo: build
 	@sh testdata/demo.sh '$(BIN)'

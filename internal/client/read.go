@@ -100,12 +100,14 @@ func (c Client) Status(ctx context.Context) (fleet.Status, error) {
 	return status, cmp.Or(ctx.Err(), err)
 }
 
+const whileBroken = "until it is mended, a running relay keeps its last good config, and a new one stores wakes but delivers none"
+
 // StoredStatus reads the journal alone, for a caller that follows Changed.
 func (c Client) StoredStatus(ctx context.Context) (fleet.Status, error) {
 	status := fleet.Status{Agents: []fleet.Agent{}, Problems: []string{}}
 	config, err := registry.Load(c.Dirs.ConfigFile())
 	if err != nil {
-		status.Problems = append(strings.Split(err.Error(), "\n"), registry.WhileBroken)
+		status.Problems = append(strings.Split(err.Error(), "\n"), c.Dirs.ConfigFile()+": "+whileBroken)
 	}
 	configIsGood := err == nil
 	for _, dir := range []string{c.Dirs.SetAside(), filepath.Join(c.Dirs.Overflow(), filepath.Base(c.Dirs.SetAside()))} {

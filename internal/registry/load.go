@@ -14,9 +14,6 @@ import (
 	"github.com/wakerelay/wakerelay/internal/files"
 )
 
-// WhileBroken says what a mistake in the user's file costs.
-const WhileBroken = "until the config is mended, a running relay keeps its last good one, and a new relay stores wakes but delivers none"
-
 // maxFileSize keeps a stray file from slowing every hook.
 const maxFileSize = 1 << 20
 

@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"sync"
 	"testing"
 	"time"
@@ -16,16 +15,25 @@ import (
 )
 
 // Root is the checkout.
-func Root() string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(file), "..", "..")
-}
+func Root() string { return root }
+
+// root is found at start-up, in the folder of the package under test, before any test can leave that.
+var root = func() string {
+	dir, _ := os.Getwd()
+	for dir != filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			break
+		}
+		dir = filepath.Dir(dir)
+	}
+	return dir
+}()
 
 // coverDir is set by `make cover`, which counts the built programs too.
 func coverDir() string { return os.Getenv("WAKERELAY_TEST_COVER") }
 
 var build = sync.OnceValues(func() (string, error) {
-	dir, flags := filepath.Join(Root(), "bin", "test"), []string{"build", "-buildvcs=false"}
+	dir, flags := filepath.Join(Root(), "bin", "test"), []string{"build", "-trimpath", "-buildvcs=false"}
 	if coverDir() != "" {
 		dir, flags = dir+"-cover", append(flags, "-cover", "-coverpkg=./...")
 	}
