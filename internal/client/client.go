@@ -151,6 +151,10 @@ func (c Client) Stop(ctx context.Context) (stopped bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
 	_ = os.Remove(c.Dirs.StandbyLock()) // a relay that stands by then gives up
+	// A hook that has just stored an event has started a relay, which has yet to take the lock.
+	for deadline := time.Now().Add(time.Second); !launch.Held(c.Dirs) && len(spool.List(c.Dirs)) > 0 && time.Now().Before(deadline); {
+		time.Sleep(5 * time.Millisecond)
+	}
 	var ending proc.ID
 	for launch.Held(c.Dirs) && (ending.PID == 0 || !ending.Gone()) {
 		if ctx.Err() != nil {

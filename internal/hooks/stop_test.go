@@ -54,7 +54,6 @@ func TestTheRelayFinishesAWakeWhoseTranscriptWasBehind(t *testing.T) {
 	s.record("user", `"go"`, `"promptId":"1",`)
 	s.agentCalls("Read")
 	review := strings.Repeat("It reads well. ", 20) + "End."
-	s.Must("stop")
 	release := s.HoldRelay()
 	s.fire("Stop", stop("1", review))
 	s.record("user", `[{"type":"tool_result","tool_use_id":"t"}]`, `"promptId":"1",`)
@@ -71,7 +70,6 @@ func TestTheRelayFindsAnOldClientsLateAnswerAndNoOther(t *testing.T) {
 		return `"timestamp":"` + time.Now().UTC().Format(time.RFC3339Nano) + `",`
 	}
 	for _, want := range []string{"Late.", ""} {
-		s.Must("stop")
 		release := s.HoldRelay()
 		s.fire("UserPromptSubmit", fields{"prompt": "go"})
 		made := now()

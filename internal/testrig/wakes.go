@@ -120,11 +120,15 @@ func (i Inbox) Await(count int) []wake.Wake {
 	return i.Wakes()
 }
 
-// HoldRelay takes the relay's lock, so that events stay in the spool until release is called.
+// HoldRelay stops the relay and takes its lock, so that events stay in the spool until release is called.
 func (h *Home) HoldRelay() (release func()) {
 	h.T.Helper()
 	h.check(os.MkdirAll(h.Dirs.State, 0o700))
 	lock := flock.New(h.Dirs.RelayLock())
-	h.check(lock.Lock())
+	Eventually(h.T, "the relay's lock", func() bool {
+		h.Must("stop")
+		locked, _ := lock.TryLock()
+		return locked
+	})
 	return func() { h.check(lock.Unlock()) }
 }
