@@ -10,9 +10,11 @@ import (
 	"github.com/wakerelay/wakerelay/internal/transcript"
 )
 
-// How long after its event a wake waits for its transcript: longer when that is certainly being written.
+// How long after its event a wake waits for its transcript: for the answer itself, for the rest of a turn
+// that is certainly being written, and otherwise.
 const (
 	lagLimit    = 3 * time.Second
+	lagDetails  = 1500 * time.Millisecond
 	lagUnproven = 400 * time.Millisecond
 )
 
@@ -24,16 +26,20 @@ func finish(event *spool.Event) bool {
 	}
 	turn, age := transcript.Read(event.Origin.Transcript), time.Since(w.Timestamp).Abs()
 	// Records carry the time when they were made, not when they were written.
-	own, proven := turn.Last.At.After(lag.Since), !turn.Last.At.IsZero()
+	own, limit := turn.Last.At.After(lag.Since), lagUnproven
 	if lag.PromptID != "" {
 		own = slices.Contains(turn.PromptIDs, lag.PromptID)
-		proven = own
+	}
+	if w.Response == "" && !turn.Last.At.IsZero() {
+		limit = lagLimit
+	} else if own {
+		limit = lagDetails
 	}
 	switch {
 	case (!own || lag.PromptID == "") && turn.Last.At.After(w.Timestamp):
 		return true // the agent has gone on
 	case !own || !claude.Written(turn, w.Response):
-		return age > lagLimit || !proven && age > lagUnproven
+		return age > limit
 	}
 	w.Response, w.Activity = cmp.Or(w.Response, turn.Text), &turn.Activity
 	if pressure := claude.PressureOf(turn.ContextTokens, lag.WindowSize, event.Origin.Settings.ContextPressureThreshold); pressure != nil {
