@@ -48,10 +48,11 @@ bench: build
 	$(if $(filter Hook,$(BENCH)),go test ./internal/bench -run NONE -bench Hook -benchtime $(ROUNDS)x -timeout 1h)
 	$(if $(filter Scale,$(BENCH)),go test ./internal/bench -run NONE -bench Scale -benchtime 1x -timeout 1h)
 
-# Counts the built programs' runs with the tests' own. The test rig is no part of the product.
+# Counts the built programs' runs with the tests' own. The test rigs are no part of the product.
 cover:
 	rm -rf cover && mkdir -p cover/data
-	WAKERELAY_TEST_COVER='$(CURDIR)/cover/data' go test -count=1 -coverpkg=./... ./... -args -test.gocoverdir='$(CURDIR)/cover/data' | sed 's/coverage: .*//'
+	WAKERELAY_TEST_COVER='$(CURDIR)/cover/data' go test -trimpath -count=1 -coverpkg=./... ./... -args -test.gocoverdir='$(CURDIR)/cover/data' \
+		>cover/tests.txt || { cat cover/tests.txt; exit 1; }
 	go tool covdata textfmt -i cover/data -o cover/all.txt
-	grep -v /internal/testrig/ cover/all.txt >cover/profile.txt
+	grep -v -e /testrig/ -e /remotetest/ cover/all.txt >cover/profile.txt
 	go tool cover -func cover/profile.txt | awk 'END { print; exit $$3 + 0 < 85 }'

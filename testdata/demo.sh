@@ -6,7 +6,7 @@ recording=$(cd "$(dirname "$0")/recordings/current" && pwd)
 scratch=$(mktemp -d /tmp/wakerelay-demo.XXXXXX)
 cd "$scratch"
 
-run() { env -i HOME="$scratch" PATH="$bin:/usr/bin:/bin" "$@"; }
+run() { env -i HOME="$scratch" PATH="$bin:/usr/bin:/bin" ${GOCOVERDIR:+"GOCOVERDIR=$GOCOVERDIR"} "$@"; }
 trap 'run wakerelay stop 2>/dev/null; rm -rf "$scratch"' EXIT
 step() { printf '\n== %s\n' "$*"; }
 # event N plays the Nth recorded event; written N lets the transcript reach the end of the Nth turn.
