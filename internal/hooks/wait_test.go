@@ -78,6 +78,7 @@ func TestNoHookOutlivesItsPromptOrItsAgent(t *testing.T) {
 		{"the keyboard (answered)", func(*waiter) { s.fire("PostToolUse", bash("ls")) }},
 		{"the keyboard (dismissed)", func(*waiter) { s.fire("Interrupt", nil) }},
 		{"the keyboard (dismissed)", func(w *waiter) { _ = w.Process.Signal(syscall.SIGTERM) }},
+		{"the end of the session", func(*waiter) { s.fire("SessionEnd", fields{"reason": "other"}) }},
 		{"the agent's death", func(*waiter) { _, _ = agent.Process.Kill(), agent.Wait() }},
 	} {
 		hook := s.start("PermissionRequest", bash("ls"))

@@ -98,7 +98,7 @@ func decode(data []byte, into document) (found Mistakes, complete bool) {
 	} else {
 		mistake.Line = firstLineFailing(data, reflect.TypeOf(into).Elem(), err)
 	}
-	if strings.Contains(mistake.Problem, "unexpected character") {
+	if strings.Contains(mistake.Problem, "U+00") {
 		mistake.Problem = describeSyntax(mistake.Problem)
 	}
 	// "cannot decode TOML string into struct field registry.X.Y of type int" names our types.
@@ -109,11 +109,13 @@ func decode(data []byte, into document) (found Mistakes, complete bool) {
 	return Mistakes{mistake}, false
 }
 
-// describeSyntax names the usual causes. go-toml reports the first byte of a curly quote as a character of its own.
+// describeSyntax names the usual causes. go-toml reports the first byte of a longer character as a character of its own.
 func describeSyntax(problem string) string {
 	switch {
 	case strings.Contains(problem, "U+00E2"):
 		return `a curly quote or dash, as word processors make them; use straight quotes (")`
+	case strings.Contains(problem, "U+00C2"):
+		return "a non-breaking space, as web pages have them; use an ordinary one"
 	case strings.Contains(problem, "value"):
 		return problem + `; text goes in quotes (")`
 	}

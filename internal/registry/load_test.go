@@ -82,6 +82,8 @@ func TestMistakesNameFileLineAndKey(t *testing.T) {
 		{"bidirectional", "both", `config.toml:11: agents.0.hook_settings.hook_mode: "both" is not one of`},
 		{`agent_id = "special"`, "", `config.toml:13: agents.1.agent_id: every agent needs one`},
 		{`"ko"`, `“ko”`, `config.toml:1: a curly quote`},
+		{`= "ko"`, "=\u00a0'ko'", `config.toml:1: a non-breaking space`},
+		{`format =`, "\u00a0format =", `config.toml:20: a non-breaking space`},
 		{`"command"`, `command`, `text goes in quotes`},
 		{`"command"`, `"Slack"`, `config.toml:18: destinations.boss.type: write type = "webhook" and preset = "slack"`},
 		{`"ko"`, `"ko`, `config.toml:1: `},
