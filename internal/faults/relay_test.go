@@ -176,6 +176,25 @@ func TestUnrulyCommands(t *testing.T) {
 	}
 }
 
+func TestTheNextRelayEndsAHungCommandOfAKilledOne(t *testing.T) {
+	u := newUser(t)
+	u.Script("inbox-boss", fmt.Sprintf("[ -e %[1]s/began ] || { touch %[1]s/began; exec sleep 600; }; cat >>%[1]s/boss.jsonl", u.Root))
+	u.Hook(u.Event("s", "Stop", testrig.Payload{"last_assistant_message": "Done."}))
+	testrig.Eventually(t, "the command to begin", func() bool {
+		_, err := os.Stat(u.Root + "/began")
+		notes, _ := os.ReadDir(u.Dirs.Commands())
+		return err == nil && len(notes) == 1
+	})
+	kill(u.Home, relays(u.Home))
+	u.Status()
+	u.received("Done.")
+	u.Must("stop")
+	testrig.Eventually(t, "nothing to be left", func() bool {
+		notes, _ := os.ReadDir(u.Dirs.Commands())
+		return len(u.Processes())+len(notes) == 0
+	})
+}
+
 func TestACommandOutlivesAKilledRelayWithTheWholeWake(t *testing.T) {
 	u := newUser(t)
 	u.Script("inbox-boss", fmt.Sprintf("touch %[1]s/began; until [ -e %[1]s/go ]; do sleep 0.02; done; cat >>%[1]s/boss.jsonl", u.Root))

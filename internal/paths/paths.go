@@ -53,6 +53,9 @@ func (d Dirs) Mailboxes() string { return filepath.Join(d.State, "mailboxes") }
 // Cursors holds the positions of `wait --cursor`.
 func (d Dirs) Cursors() string { return filepath.Join(d.State, "cursors") }
 
+// Commands holds a note of each destination's command that is running.
+func (d Dirs) Commands() string { return filepath.Join(d.State, "commands") }
+
 // SetAside holds damaged files, which are never deleted.
 func (d Dirs) SetAside() string { return filepath.Join(d.State, "set-aside") }
 

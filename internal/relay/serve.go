@@ -13,6 +13,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/wakerelay/wakerelay/internal/delivery/command"
 	"github.com/wakerelay/wakerelay/internal/files"
 	"github.com/wakerelay/wakerelay/internal/install"
 	"github.com/wakerelay/wakerelay/internal/launch"
@@ -102,6 +103,7 @@ func (s *server) serve(ctx context.Context) (departure, error) {
 		return stopped, fmt.Errorf("opening %s: %w", s.dirs.Journal(), err)
 	}
 	s.vital = []watchedFile{watchFile(s.dirs.Socket()), watchFile(s.dirs.Journal())}
+	command.AdoptOrphans(s.dirs, s.relay)
 	s.drain() // before any call, so that none sees the relay without its config
 	poked := make(chan struct{}, 1)
 	calls := &http.Server{Handler: s.handler(ctx), ReadHeaderTimeout: 10 * time.Second}

@@ -83,9 +83,14 @@ func (c *command) run(ctx context.Context, text string, argv func(file string) [
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = file, &stdout, &stderr
 	cmd.Env = append(launch.Environment(), "WAKERELAY_CHILD=1")
 	cmd.Dir, _ = os.UserHomeDir()
-	err = cmd.Run()
-	if cmd.Process != nil {
-		c.watchStrays(ctx, cmd.Process)
+	if err = cmd.Start(); err == nil {
+		deadline, _ := ctx.Deadline()
+		forget := note(c.setup.Dirs, cmd.Process.Pid, deadline)
+		err = cmd.Wait()
+		forget()
+		if proc.GroupRuns(cmd.Process) {
+			endBy(c.setup.Host.(delivery.Keeper), cmd.Process, deadline, func() {})
+		}
 	}
 	switch {
 	case err == nil, errors.Is(err, exec.ErrWaitDelay):
@@ -107,30 +112,6 @@ func inputFile(dir, text string) (*os.File, error) {
 		return nil, errors.Join(err, file.Close(), os.Remove(file.Name()))
 	}
 	return file, nil
-}
-
-// watchStrays lets what a command left running go on until the command's timeout, and no longer.
-func (c *command) watchStrays(ctx context.Context, leader *os.Process) {
-	if !proc.GroupRuns(leader) {
-		return
-	}
-	deadline, bounded := ctx.Deadline()
-	if !bounded {
-		deadline = time.Now().Add(defaultTimeout)
-	}
-	c.setup.Host.(delivery.Keeper).Keep(func(ctx context.Context) {
-		ctx, cancel := context.WithDeadline(ctx, deadline)
-		defer cancel()
-		// Looking often matters: the number of a group that has ended can be given to another.
-		for tick := time.Tick(500 * time.Millisecond); proc.GroupRuns(leader); {
-			select {
-			case <-tick:
-			case <-ctx.Done():
-				_ = proc.KillGroup(leader)
-				return
-			}
-		}
-	})
 }
 
 // tail keeps the end of what is written to it.
