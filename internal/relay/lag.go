@@ -13,7 +13,7 @@ import (
 // How long after its event a wake waits for its transcript: for the answer itself, for the rest of a turn
 // that is certainly being written, and otherwise.
 const (
-	lagLimit    = 3 * time.Second
+	lagLimit    = 5 * time.Second
 	lagDetails  = 1500 * time.Millisecond
 	lagUnproven = 400 * time.Millisecond
 )
@@ -30,7 +30,8 @@ func finish(event *spool.Event) bool {
 	if lag.PromptID != "" {
 		own = slices.Contains(turn.PromptIDs, lag.PromptID)
 	}
-	if w.Response == "" && !turn.Last.At.IsZero() {
+	// In a first turn not even the file may be there yet, but a client that still runs will write it.
+	if client, runs := event.Origin.Process.Look(); w.Response == "" && runs && claude.IsClient(client) {
 		limit = lagLimit
 	} else if own {
 		limit = lagDetails
