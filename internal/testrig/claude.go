@@ -23,7 +23,7 @@ const (
 // InstallClaude puts a client on PATH as `claude`, set up for the scripted model and past its first-run screens.
 func (h *Home) InstallClaude(client Client) {
 	h.T.Helper()
-	packages := filepath.Join(tools(), string(client), "node_modules", "@anthropic-ai")
+	packages := filepath.Join(tools, string(client), "node_modules", "@anthropic-ai")
 	pattern, runner := "claude-code-*/claude", ""
 	if client == Old {
 		pattern, runner = "claude-code/cli.js", plain.Quote(Need(h.T, "node"))

@@ -64,19 +64,19 @@ func Bin(t testing.TB) string {
 	return dir
 }
 
-// tools is where .ci/install puts what Debian does not have.
-func tools() string {
+// tools is where .ci/install puts what Debian does not have. It is found at start-up, before a test changes HOME.
+var tools = func() string {
 	if dir := os.Getenv("WAKERELAY_TEST_TOOLS"); dir != "" {
 		return dir
 	}
 	cache, _ := os.UserCacheDir()
 	return filepath.Join(cache, "wakerelay-test-tools")
-}
+}()
 
 // Need finds a program. Without it the test is skipped, or in CI fails.
 func Need(t testing.TB, program string) string {
 	t.Helper()
-	for _, candidate := range []string{filepath.Join(tools(), "conda", "bin", program), program} {
+	for _, candidate := range []string{filepath.Join(tools, "conda", "bin", program), program} {
 		if path, err := exec.LookPath(candidate); err == nil {
 			return path
 		}
