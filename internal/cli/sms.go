@@ -5,13 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/wakerelay/wakerelay/internal/claude"
 	"github.com/wakerelay/wakerelay/internal/delivery"
 	"github.com/wakerelay/wakerelay/internal/delivery/sms"
 	"github.com/wakerelay/wakerelay/internal/delivery/tocsin"
@@ -147,7 +147,7 @@ func smsAgent(agents []fleet.Agent, name string) (fleet.Agent, error) {
 		return fleet.Find(agents, name)
 	}
 	living := slices.DeleteFunc(agents, func(agent fleet.Agent) bool { return agent.State == wake.StateTerminated })
-	session := os.Getenv("CLAUDE_CODE_SESSION_ID")
+	session := claude.SessionFromEnv()
 	here, inPane := pane.FromEnv(proc.ID{})
 	for _, runsThis := range []func(fleet.Agent) bool{
 		func(agent fleet.Agent) bool { return session != "" && agent.SessionID == session },

@@ -174,7 +174,7 @@ func problemOf(state journal.Destination) string {
 	return state.Problem
 }
 
-// OwnAgent is the agent that this process runs in: by its session, its ancestors, or its pane.
+// OwnAgent is the agent that this process runs in: by its ancestors, its session, or its pane.
 func (c Client) OwnAgent(ctx context.Context) (fleet.Agent, error) {
 	status, err := c.Status(ctx)
 	if err != nil {

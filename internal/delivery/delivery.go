@@ -48,6 +48,11 @@ type Message struct {
 	Test bool
 }
 
+// TextOptions are how a destination renders the message as text.
+func (m Message) TextOptions(destination registry.Destination) wake.TextOptions {
+	return wake.TextOptions{ResponseChars: m.Origin.Settings.TranscriptExtractChars, LegacySections: destination.LegacySections}
+}
+
 // Outcome is the verdict on one attempt.
 type Outcome int
 

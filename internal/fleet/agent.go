@@ -36,6 +36,9 @@ type Mute struct {
 	Turns int       `json:"turns,omitempty"`
 }
 
+// Expired is true for a mute whose time is over at that moment.
+func (m *Mute) Expired(at time.Time) bool { return m != nil && !m.Until.IsZero() && at.After(m.Until) }
+
 // AfterTurn is a mute by turns, one turn later.
 func (m Mute) AfterTurn() *Mute {
 	if m.Turns--; m.Turns <= 0 {

@@ -22,7 +22,7 @@ type recording struct {
 	store  *store
 	look   *look
 	event  spool.Event
-	// key identifies the event. Without one, nothing is stored.
+	// key is the event's md5, once isFirst has made it.
 	key string
 	// repeatOf is the wake that an earlier firing of this event made.
 	repeatOf string

@@ -27,6 +27,9 @@ type agent struct {
 	lookedAt       time.Time
 }
 
+// typist is who typed a command into the pane: a send that is under way, else a person.
+func (a *agent) typist() string { return cmp.Or(a.sender, "the keyboard") }
+
 func (r *relay) adopt(stored *journal.Agent) *agent {
 	a := &agent{Agent: *stored, heard: monotonic(stored.LastEvent)}
 	r.agents[a.Handle] = a

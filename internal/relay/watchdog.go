@@ -107,7 +107,7 @@ func (r *relay) checkTimers(a *agent) {
 	if a.Held != "" && time.Since(a.heard) >= r.settings().SubagentHold.Duration {
 		r.release(a)
 	}
-	if a.Mute != nil && !a.Mute.Until.IsZero() && time.Now().After(a.Mute.Until) {
+	if a.Mute.Expired(time.Now()) {
 		a.Mute, r.unsaved[a] = nil, true
 	}
 	if a.State != wake.StateTerminated && a.Origin.Process.PID == 0 && time.Since(a.heard) > forgetAfter {

@@ -19,7 +19,6 @@ import (
 	"github.com/wakerelay/wakerelay/internal/proc"
 	"github.com/wakerelay/wakerelay/internal/registry"
 	"github.com/wakerelay/wakerelay/internal/secrets"
-	"github.com/wakerelay/wakerelay/wake"
 )
 
 const (
@@ -42,7 +41,7 @@ func (c *command) Traits() delivery.Traits {
 // Render gives a message in a destination's format, with a final newline.
 func Render(destination registry.Destination, m delivery.Message) string {
 	if destination.Format != registry.FormatJSON {
-		return m.Wake.Text(wake.TextOptions{ResponseChars: m.Origin.Settings.TranscriptExtractChars, LegacySections: destination.LegacySections})
+		return m.Wake.Text(m.TextOptions(destination))
 	}
 	var out strings.Builder
 	encoder := json.NewEncoder(&out)

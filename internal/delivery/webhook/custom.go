@@ -30,7 +30,7 @@ func (h hook) wakeText(w wake.Wake, m delivery.Message) string {
 	if h.Detail == registry.DetailMinimal {
 		w.Session.AgentID = w.Session.Label // the text form has no label
 	}
-	return w.Text(wake.TextOptions{ResponseChars: m.Origin.Settings.TranscriptExtractChars, LegacySections: h.LegacySections})
+	return w.Text(m.TextOptions(h.Destination))
 }
 
 func (c custom) Deliver(ctx context.Context, m delivery.Message) delivery.Result {
