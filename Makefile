@@ -1,6 +1,6 @@
 PREFIX ?= $(HOME)/.local
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
-LDFLAGS = -s -w -X github.com/wakerelay/wakerelay/internal/install.Version=$(VERSION)
+LDFLAGS = -s -w -X github.com/wakerelay/wakerelay/internal/system/install.Version=$(VERSION)
 BIN = bin
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 export PREFIX DESTDIR
@@ -38,15 +38,15 @@ dist: share
 # The fault test at full length. SEED repeats a run's choices.
 .PHONY: soak
 soak:
-	go test -count=1 -timeout 60m -v -run '^TestSoak$$' ./internal/faults -args -events 10000 -agents 50 -seed $(or $(SEED),$(shell date +%s))
+	go test -count=1 -timeout 60m -v -run '^TestSoak$$' ./internal/testing/faults -args -events 10000 -agents 50 -seed $(or $(SEED),$(shell date +%s))
 
 # COMPARE is another hook's command line, to time on the same events. BENCH=Hook leaves out the slow part.
 ROUNDS ?= 300
 BENCH ?= Hook Scale
 export COMPARE
 bench: build
-	$(if $(filter Hook,$(BENCH)),go test ./internal/bench -run NONE -bench Hook -benchtime $(ROUNDS)x -timeout 1h)
-	$(if $(filter Scale,$(BENCH)),go test ./internal/bench -run NONE -bench Scale -benchtime 1x -timeout 1h)
+	$(if $(filter Hook,$(BENCH)),go test ./internal/testing/bench -run NONE -bench Hook -benchtime $(ROUNDS)x -timeout 1h)
+	$(if $(filter Scale,$(BENCH)),go test ./internal/testing/bench -run NONE -bench Scale -benchtime 1x -timeout 1h)
 
 # Counts the built programs' runs with the tests' own. The test rigs are no part of the product.
 cover:

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wakerelay/wakerelay/internal/testrig"
+	"github.com/wakerelay/wakerelay/internal/testing/testrig"
 	"github.com/wakerelay/wakerelay/wake"
 )
 

@@ -10,7 +10,7 @@ package main
 import (
 	"os"
 
-	"github.com/wakerelay/wakerelay/internal/hooks"
+	"github.com/wakerelay/wakerelay/hooks"
 )
 
 func main() { hooks.Run(os.Args[1:], os.Stdin, os.Stdout) }

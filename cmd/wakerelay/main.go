@@ -8,8 +8,8 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/wakerelay/wakerelay/internal/cli"
-	"github.com/wakerelay/wakerelay/internal/paths"
+	"github.com/wakerelay/wakerelay/internal/frontend/cli"
+	"github.com/wakerelay/wakerelay/internal/system/paths"
 )
 
 func main() {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/wakerelay/wakerelay/internal/spool"
+	"github.com/wakerelay/wakerelay/internal/storage/spool"
 	"github.com/wakerelay/wakerelay/wake"
 )
 

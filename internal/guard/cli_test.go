@@ -9,8 +9,8 @@ import (
 
 	"github.com/wakerelay/wakerelay/internal/guard"
 	"github.com/wakerelay/wakerelay/internal/guard/code"
-	"github.com/wakerelay/wakerelay/internal/secrets"
-	"github.com/wakerelay/wakerelay/internal/testrig"
+	"github.com/wakerelay/wakerelay/internal/testing/testrig"
+	"github.com/wakerelay/wakerelay/internal/text/secrets"
 )
 
 func TestGuardCheck(t *testing.T) {

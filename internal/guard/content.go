@@ -7,7 +7,7 @@ import (
 	"github.com/wakerelay/wakerelay/internal/guard/checker"
 	"github.com/wakerelay/wakerelay/internal/guard/code"
 	"github.com/wakerelay/wakerelay/internal/guard/shell"
-	"github.com/wakerelay/wakerelay/internal/secrets"
+	"github.com/wakerelay/wakerelay/internal/text/secrets"
 )
 
 func checkSecrets(r *run, _ *step) {

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/wakerelay/wakerelay/internal/guard"
-	"github.com/wakerelay/wakerelay/internal/testrig"
+	"github.com/wakerelay/wakerelay/internal/testing/testrig"
 )
 
 func TestSecretsInWrittenContent(t *testing.T) {

@@ -15,11 +15,11 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/wakerelay/wakerelay/internal/files"
 	"github.com/wakerelay/wakerelay/internal/guard/code"
-	"github.com/wakerelay/wakerelay/internal/paths"
-	"github.com/wakerelay/wakerelay/internal/plain"
-	"github.com/wakerelay/wakerelay/internal/registry"
+	"github.com/wakerelay/wakerelay/internal/system/files"
+	"github.com/wakerelay/wakerelay/internal/system/paths"
+	"github.com/wakerelay/wakerelay/internal/text/plain"
+	"github.com/wakerelay/wakerelay/registry"
 )
 
 const maxReason = 200

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/wakerelay/wakerelay/internal/guard/code"
-	"github.com/wakerelay/wakerelay/internal/logfile"
-	"github.com/wakerelay/wakerelay/internal/paths"
-	"github.com/wakerelay/wakerelay/internal/registry"
+	"github.com/wakerelay/wakerelay/internal/system/logfile"
+	"github.com/wakerelay/wakerelay/internal/system/paths"
+	"github.com/wakerelay/wakerelay/registry"
 )
 
 // Call is one tool call that an agent is about to make.

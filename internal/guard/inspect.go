@@ -13,7 +13,7 @@ import (
 
 	"github.com/wakerelay/wakerelay/internal/guard/git"
 	"github.com/wakerelay/wakerelay/internal/guard/shell"
-	"github.com/wakerelay/wakerelay/internal/plain"
+	"github.com/wakerelay/wakerelay/internal/text/plain"
 )
 
 var builtInTools = [...]string{"Bash", "Write", "Edit", "MultiEdit", "NotebookEdit"}

@@ -10,7 +10,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/wakerelay/wakerelay/internal/guard/code"
-	"github.com/wakerelay/wakerelay/internal/registry"
+	"github.com/wakerelay/wakerelay/registry"
 )
 
 // policy is the user's settings with the project's additions. It copes with settings that have mistakes.

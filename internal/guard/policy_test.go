@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/wakerelay/wakerelay/internal/guard"
-	"github.com/wakerelay/wakerelay/internal/registry"
+	"github.com/wakerelay/wakerelay/registry"
 )
 
 func TestVerdicts(t *testing.T) {

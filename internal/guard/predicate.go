@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wakerelay/wakerelay/internal/registry"
+	"github.com/wakerelay/wakerelay/registry"
 )
 
 // subject is what a predicate is asked about: one step, and one of its files if it has any.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/wakerelay/wakerelay/internal/guard/code"
 	"github.com/wakerelay/wakerelay/internal/guard/shell"
-	"github.com/wakerelay/wakerelay/internal/plain"
-	"github.com/wakerelay/wakerelay/internal/secrets"
+	"github.com/wakerelay/wakerelay/internal/text/plain"
+	"github.com/wakerelay/wakerelay/internal/text/secrets"
 )
 
 // Finding is one thing wrong with a call.

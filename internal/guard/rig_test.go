@@ -8,9 +8,9 @@ import (
 	"testing"
 
 	"github.com/wakerelay/wakerelay/internal/guard"
-	"github.com/wakerelay/wakerelay/internal/logfile"
-	"github.com/wakerelay/wakerelay/internal/registry"
-	"github.com/wakerelay/wakerelay/internal/testrig"
+	"github.com/wakerelay/wakerelay/internal/system/logfile"
+	"github.com/wakerelay/wakerelay/internal/testing/testrig"
+	"github.com/wakerelay/wakerelay/registry"
 )
 
 const token = "ghp_" + "k3J9sLq0Zr7TbV2m" + "Xc5NwE8yHd1UaF4gPo6i"

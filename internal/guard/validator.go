@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"github.com/wakerelay/wakerelay/internal/guard/code"
-	"github.com/wakerelay/wakerelay/internal/registry"
+	"github.com/wakerelay/wakerelay/registry"
 )
 
 // validator looks at the steps that its predicate selects, and gives findings of one code.

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/cobra/doc"
 
-	"github.com/wakerelay/wakerelay/internal/cli"
-	"github.com/wakerelay/wakerelay/internal/install"
+	"github.com/wakerelay/wakerelay/internal/frontend/cli"
+	"github.com/wakerelay/wakerelay/internal/system/install"
 )
 
 func main() {

@@ -14,8 +14,8 @@ import (
 	"strings"
 
 	"github.com/wakerelay/wakerelay/internal/guard/code"
-	"github.com/wakerelay/wakerelay/internal/proc"
-	"github.com/wakerelay/wakerelay/internal/secrets"
+	"github.com/wakerelay/wakerelay/internal/system/proc"
+	"github.com/wakerelay/wakerelay/internal/text/secrets"
 )
 
 // tool is one run of a program that reads the content on stdin.

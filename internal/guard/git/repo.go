@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/wakerelay/wakerelay/internal/guard/shell"
-	"github.com/wakerelay/wakerelay/internal/proc"
+	"github.com/wakerelay/wakerelay/internal/system/proc"
 )
 
 // Repo is where a command runs. Each of its methods starts a git process.

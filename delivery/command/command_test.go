@@ -1,0 +1,59 @@
+//go:build unix
+
+package command
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/wakerelay/wakerelay/delivery"
+	"github.com/wakerelay/wakerelay/internal/system/paths"
+	"github.com/wakerelay/wakerelay/registry"
+	"github.com/wakerelay/wakerelay/wake"
+)
+
+// deliver has a state folder without a spool, so that the input goes through the overflow folder.
+func deliver(t *testing.T, response string, argv ...string) delivery.Result {
+	t.Setenv("HOME", t.TempDir())
+	dirs := paths.Dirs{State: t.TempDir()}
+	c := New(delivery.Setup{Dirs: dirs, Destination: registry.Destination{Command: argv}})
+	w := wake.Wake{ID: "ID", Trigger: wake.TriggerResponseComplete, Response: response, Session: wake.Session{AgentID: "$(x) {id}"}}
+	m := delivery.Message{Wake: w}
+	m.Origin.Settings.TranscriptExtractChars = 1 << 20
+	result := c.Deliver(t.Context(), m)
+	if err := os.Remove(dirs.Overflow()); err != nil {
+		t.Errorf("a file is left: %v", err)
+	}
+	return result
+}
+
+func TestAnyTextFitsAnArgument(t *testing.T) {
+	result := deliver(t, "a\x00b `x` {id}"+strings.Repeat("é", 200_000), "printf", "%s|", "{id}", "{agent_id}", "{message}")
+	if out := string(result.Output); result.Outcome != delivery.Done || !strings.HasPrefix(out, "ID|$(x) {id}|[SESSION") || !strings.Contains(out, "ab `x` {id}é") {
+		t.Errorf("%s: %.300s", result.Detail, out)
+	}
+}
+
+func TestAFailureGivesItsLastLine(t *testing.T) {
+	secret := "ghp_" + strings.Repeat("aB3", 12)
+	result := deliver(t, "", "sh", "-c", `echo first >&2; echo "bad token $0" >&2; exit 3`, secret)
+	if result.Outcome != delivery.Again || !strings.HasPrefix(result.Detail, "exit status 3: bad token") || strings.Contains(result.Detail, secret) {
+		t.Errorf("%+v", result)
+	}
+	if result := deliver(t, "", "/no/such/program"); result.Outcome != delivery.Again || !strings.Contains(result.Detail, "/no/such/program") {
+		t.Errorf("%+v", result)
+	}
+}
+
+func TestDecision(t *testing.T) {
+	const block = `{"decision":"block","reason":"go on"}`
+	for output, want := range map[string]bool{
+		block: true, "I think so.\r\n" + block + "\r\n": true, "So:\n```json\n" + block + "\n```\n": true, "```\n" + block + "\n```": true,
+		"": false, block + "\nis what the agent wrote.": false, `{"decision":"block","reason":" "}`: false, `{"decision":"allow","reason":"go on"}`: false,
+	} {
+		if reason, found := Decision([]byte(output)); found != want || found && reason != "go on" {
+			t.Errorf("%q: %q, %v", output, reason, found)
+		}
+	}
+}

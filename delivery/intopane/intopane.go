@@ -1,0 +1,74 @@
+// Package intopane delivers wakes to an orchestrator that is itself an agent in a pane.
+package intopane
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/wakerelay/wakerelay/delivery"
+	"github.com/wakerelay/wakerelay/delivery/command"
+	"github.com/wakerelay/wakerelay/internal/fleet"
+	"github.com/wakerelay/wakerelay/internal/text/plain"
+	"github.com/wakerelay/wakerelay/wake"
+)
+
+type destination struct{ setup delivery.Setup }
+
+// New makes a destination of type pane. The setup's Host must be a delivery.Typist.
+func New(setup delivery.Setup) delivery.Destination { return destination{setup} }
+
+func (destination) Traits() delivery.Traits {
+	return delivery.Traits{Concurrency: 1, Timeout: time.Minute, Merge: true}
+}
+
+// Decline keeps the orchestrator from waking itself for ever.
+func (d destination) Decline(w wake.Wake) string {
+	if !w.Session.Headless && (fleet.Agent{Session: w.Session}).Answers(d.setup.Target) {
+		return "it is the orchestrator's own wake"
+	}
+	return ""
+}
+
+func (d destination) Deliver(ctx context.Context, m delivery.Message) delivery.Result {
+	// A headless run in the orchestrator's folder can share its name, and has no pane.
+	agents := slices.DeleteFunc(d.setup.Host.Agents(), func(a fleet.Agent) bool { return a.Headless })
+	target, err := fleet.Find(agents, d.setup.Target)
+	if err == nil && target.State != wake.StateIdle && target.State != wake.StateError {
+		err = fmt.Errorf("%s is %s; its wakes wait until it is idle", target.Handle, target.State)
+	}
+	if err != nil {
+		return delivery.Result{Outcome: delivery.Waiting, Detail: err.Error()}
+	}
+	text, deferred := d.merge(m)
+	switch err := d.setup.Host.(delivery.Typist).Type(ctx, target.Handle, text, "destination "+d.setup.Name); {
+	case err == nil:
+		return delivery.Result{Deferred: deferred}
+	case errors.Is(err, fleet.ErrNotNow):
+		return delivery.Result{Outcome: delivery.Waiting, Detail: err.Error()}
+	default:
+		return delivery.Result{Outcome: delivery.Again, Detail: err.Error()}
+	}
+}
+
+// merge joins as many wakes as one paste holds, oldest first, and counts the rest.
+func (d destination) merge(m delivery.Message) (text string, deferred int) {
+	wakes := append(slices.Clone(m.Earlier), m.Wake)
+	var parts []string
+	room := fleet.MaxTyped
+	for _, w := range wakes {
+		part := command.Render(d.setup.Destination, delivery.Message{Wake: w, Origin: m.Origin})
+		if len(part) >= room && len(parts) > 0 {
+			break
+		}
+		if len(part) >= room {
+			rest := "\n(cut; `wakerelay show " + w.ID + "` has all of it)\n"
+			part = plain.Clip(part, room-len(rest)-1) + rest
+		}
+		parts, room = append(parts, part), room-len(part)-1
+	}
+	return strings.TrimSpace(strings.Join(parts, "\n")), len(wakes) - len(parts)
+}

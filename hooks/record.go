@@ -1,0 +1,214 @@
+package hooks
+
+import (
+	"cmp"
+	"os"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/wakerelay/wakerelay/internal/program/claude"
+	"github.com/wakerelay/wakerelay/internal/storage/mailbox"
+	"github.com/wakerelay/wakerelay/internal/storage/spool"
+	"github.com/wakerelay/wakerelay/internal/system/launch"
+	"github.com/wakerelay/wakerelay/registry"
+	"github.com/wakerelay/wakerelay/wake"
+)
+
+// recording is a hook while it holds its session's lock.
+type recording struct {
+	*hook
+	memory memory
+	store  *store
+	look   *look
+	event  spool.Event
+	// key is the event's md5, once isFirst has made it.
+	key string
+	// repeatOf is the wake that an earlier firing of this event made.
+	repeatOf string
+	// wait is set when the hook is to wait for an answer afterwards.
+	wait *waiting
+}
+
+// record stores the event, unless it is a repeat.
+func (h *hook) record() *waiting {
+	r := &recording{hook: h, look: h.newLook()}
+	if h.wantsPane() {
+		r.look.start() // runs beside all that follows
+	}
+	var err error
+	if r.store, err = openStore(h.dirs, h.SessionID, &r.memory); err != nil {
+		h.log.Printf("%v", err)
+	}
+	defer r.store.close()
+	if !h.client.Headless {
+		r.memory.Interactive = h.client.Process
+	} else if h.client.LostTerminal && h.client.Process == r.memory.Interactive {
+		// Its pane has been killed. It is still that pane's agent, to every filter.
+		h.client.Headless = false
+		r.look = h.newLook()
+	}
+	defer r.look.finish()
+	r.describe()
+	r.interpret()
+
+	w := &r.event.Wake
+	if r.repeatOf != "" && r.event.Origin.Settings.DedupMode == registry.DedupLightweight && w.Trigger != "" && r.event.Noise == "" {
+		w.Repeat, w.ID, r.event.About = true, spool.NewID(time.Now(), r.memory.LastID), r.repeatOf
+		r.event.Mailbox, r.event.Lag, r.repeatOf = false, nil, ""
+	}
+	if w.ID == "" || r.repeatOf != "" {
+		r.saveMemory()
+		return r.wait
+	}
+	var draft *spool.Draft
+	if r.event.Durable() && r.look.pending() {
+		draft = spool.Begin(h.dirs, &r.event)
+	}
+	rememberPane := r.addPane()
+	stored, ok := h.emit(&r.event, draft)
+	if !ok {
+		mailbox.Of(h.dirs, w.ID).Close()
+		return nil
+	}
+	defer stored.Close()
+	// Only now may a twin take itself for a repeat.
+	r.memory.LastID = max(r.memory.LastID, w.ID)
+	r.saveMemory()
+	rememberPane()
+	for _, closure := range r.event.Closes {
+		mailbox.Of(h.dirs, closure.ID).Close()
+	}
+	if r.event.Durable() {
+		if err := stored.Sync(); err != nil {
+			h.log.Printf("syncing wake %s: %v", w.ID, err)
+		}
+	}
+	return r.wait
+}
+
+func (r *recording) saveMemory() {
+	if r.Event == claude.SessionEnd {
+		r.store.remove()
+	} else if err := r.store.save(&r.memory, r.key); err != nil {
+		r.log.Printf("saving the session's state: %v", err)
+	}
+}
+
+// emit puts an event in the spool, by way of its draft if it has one, and pokes the relay.
+func (h *hook) emit(event *spool.Event, draft *spool.Draft) (spool.Stored, bool) {
+	stored, err := draft.Finish(h.dirs, event)
+	if err != nil {
+		h.log.Printf("LOST %s of session %s: %v", h.Event, h.SessionID, err)
+		return stored, false
+	}
+	if stored.Trouble != nil {
+		h.log.Printf("stored in %s instead: %v", h.dirs.Overflow(), stored.Trouble)
+	}
+	if err := launch.Poke(h.dirs); err != nil {
+		h.log.Printf("starting the relay: %v", err)
+	}
+	return stored, true
+}
+
+// describe fills in who the agent is, and its settings.
+func (r *recording) describe() {
+	if r.memory.Started == 0 {
+		r.memory.Started, r.memory.Folder = r.began.UnixMilli(), cmp.Or(r.client.ProjectDir, r.Cwd)
+	}
+	// A new session's name must come from the multiplexer; later the remembered one will do, until the next capture.
+	if r.look.inPane && (r.memory.Pane == nil || !r.memory.Pane.Same(r.look.ref)) {
+		r.look.start()
+		r.look.finish()
+		r.memory.Pane = &r.look.ref
+	}
+	if !r.look.inPane {
+		r.memory.Pane = nil
+	}
+	host, _ := os.Hostname()
+	r.event.Wake = wake.Wake{
+		Version: wake.Version, Timestamp: r.began.UTC().Truncate(time.Millisecond), Subagent: r.Subagent,
+		Session: wake.Session{
+			SessionID: r.SessionID, Program: claude.Program, Host: host, Cwd: r.Cwd,
+			GitBranch: gitBranch(r.Cwd), Headless: r.client.Headless,
+		},
+	}
+	r.event.Origin = spool.Origin{Process: r.client.Process, Transcript: r.Transcript, Env: spool.DisplayEnv()}
+	r.identify()
+}
+
+// identify sets what depends on the pane's session name.
+func (r *recording) identify() {
+	session, origin := &r.event.Wake.Session, &r.event.Origin
+	if ref := r.memory.Pane; ref != nil {
+		origin.Pane = ref
+		session.Multiplexer, session.TmuxSessionName, session.Pane = ref.Kind, ref.Session, ref.ID
+	}
+	agent := r.config.AgentFor(session.TmuxSessionName, r.memory.Folder)
+	session.AgentID = agent.AgentID
+	var err error
+	if origin.Settings, err = r.settingsOf(agent); err != nil {
+		r.log.Printf("%v", err)
+	}
+}
+
+func (h *hook) settingsOf(agent registry.Agent) (registry.Settings, error) {
+	return registry.Resolve(append(h.config.Layers(agent, h.project), registry.Layer{Source: "flags", Values: h.flags})...)
+}
+
+func (r *recording) announce(trigger wake.Trigger, status wake.Status, state wake.State) {
+	w := &r.event.Wake
+	w.Trigger, w.Status, w.State = trigger, status, state
+}
+
+// working is the state that a tool call shows. A subagent's says nothing about the main thread.
+func (r *recording) working() wake.State {
+	if r.Subagent != nil {
+		return ""
+	}
+	return wake.StateWorking
+}
+
+// Whether content can be told from its own recurrence.
+const (
+	unique   = true
+	fleeting = false
+)
+
+// twinWindow is how far apart two firings of one event can begin, where nothing in them tells them from two events.
+const twinWindow = 2 * time.Second
+
+func (r *recording) withinTwinWindow(earlier int64) bool {
+	return r.began.Sub(time.UnixMilli(earlier)).Abs() < twinWindow
+}
+
+// isFirst decides by an md5 over session, event, turn and content whether this firing is new, and if so gives it its id.
+func (r *recording) isFirst(isUnique bool, content ...string) bool {
+	turn := r.PromptID
+	if r.Event != claude.UserPromptSubmit {
+		turn += "/" + strconv.Itoa(r.memory.Turn.Number)
+	}
+	r.key = sum(append([]string{r.SessionID, r.Event, turn}, content...)...)
+	for _, earlier := range slices.Backward(r.memory.Seen) {
+		if earlier.Key == r.key && (isUnique || r.withinTwinWindow(earlier.At)) {
+			r.repeatOf = earlier.ID
+			return false
+		}
+	}
+	id := r.store.intended(r.key)
+	if id == "" {
+		id = spool.NewID(time.Now(), r.memory.LastID)
+		r.store.intend(r.key, id)
+	}
+	const remembered = 16
+	r.memory.Seen = append(r.memory.Seen[max(len(r.memory.Seen)-remembered+1, 0):], seen{r.key, id, r.began.UnixMilli()})
+	r.event.Wake.ID = id
+	return true
+}
+
+func (r *recording) isFirstOfCall() bool {
+	if r.Call.ID != "" {
+		return r.isFirst(unique, r.Call.ID)
+	}
+	return r.isFirst(fleeting, r.Call.Tool, r.Call.Input, r.Error, strconv.Itoa(r.memory.PromptCount))
+}

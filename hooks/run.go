@@ -1,0 +1,177 @@
+// Package hooks is the agent's side: it turns one payload into one stored event, and hands answers back.
+// The agent waits for it, so it never talks to a destination, and loads nothing that the event does not use.
+package hooks
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"runtime/debug"
+	"strings"
+	"time"
+
+	"github.com/wakerelay/wakerelay/internal/guard"
+	"github.com/wakerelay/wakerelay/internal/program/claude"
+	"github.com/wakerelay/wakerelay/internal/system/install"
+	"github.com/wakerelay/wakerelay/internal/system/logfile"
+	"github.com/wakerelay/wakerelay/internal/system/paths"
+	"github.com/wakerelay/wakerelay/registry"
+)
+
+// How long each step may take before the hook gives up and lets the agent go on.
+const (
+	readLimit  = 2 * time.Second
+	guardLimit = 50 * time.Second
+	workLimit  = 8 * time.Second
+)
+
+// hook is one run.
+type hook struct {
+	*claude.Payload
+	dirs    paths.Dirs
+	log     logfile.Log
+	out     io.Writer
+	began   time.Time
+	limit   *time.Timer
+	flags   registry.Overrides
+	client  claude.Client
+	config  *registry.Config
+	project *registry.Project
+	verdict guard.Verdict
+}
+
+// Run handles one event. Whatever goes wrong is logged, because exit status 2 would block or loop the agent.
+func Run(args []string, in io.Reader, out io.Writer) {
+	dirs, err := paths.FromEnv()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, install.Hook+":", err)
+		return
+	}
+	h := &hook{dirs: dirs, out: out, began: time.Now(), log: logfile.Log{Path: dirs.Log(), Source: "hook"}}
+	defer h.survive()
+	if len(args) > 0 && !h.parseFlags(args) {
+		return
+	}
+	h.limit = time.AfterFunc(readLimit, func() {
+		h.log.Printf("gave up after %s: the input never ended, or the disk hangs", time.Since(h.began).Round(time.Millisecond))
+		os.Exit(0)
+	})
+	defer h.limit.Stop()
+	if h.Payload, err = claude.ReadPayload(patientReader{in, h.limit}); err != nil {
+		h.log.Printf("%v", err)
+		return
+	}
+	h.limit.Reset(workLimit)
+	h.handle()
+}
+
+func (h *hook) survive() {
+	if cause := recover(); cause != nil {
+		h.log.Printf("panic: %v %s", cause, debug.Stack())
+	}
+}
+
+// patientReader starts the time limit afresh while input keeps coming, so that a huge payload costs no wake.
+type patientReader struct {
+	io.Reader
+	limit *time.Timer
+}
+
+func (r patientReader) Read(buffer []byte) (int, error) {
+	n, err := r.Reader.Read(buffer)
+	if n == len(buffer) {
+		r.limit.Reset(readLimit)
+	}
+	return n, err
+}
+
+// parseFlags is false when the arguments asked for help or the version. A bad flag costs no wake.
+func (h *hook) parseFlags(args []string) bool {
+	flags := flag.NewFlagSet(install.Hook, flag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	version, help := flags.Bool("version", false, ""), flags.Bool("help", false, "")
+	flags.BoolVar(help, "h", false, "")
+	h.flags = registry.Overrides{}
+	usage := "Claude Code runs " + install.Hook + " with an event on stdin; `wakerelay register-hooks` sets that up.\nEach of [hook_settings] is also a flag:\n"
+	for _, key := range registry.SettingKeys() {
+		name := strings.ReplaceAll(key, "_", "-")
+		usage += "  --" + name + " VALUE\n"
+		flags.Func(name, "", func(text string) error {
+			h.flags[key] = registry.Scalar{Text: text}
+			return nil
+		})
+	}
+	if err := flags.Parse(args); err != nil {
+		h.log.Printf("%v", err)
+	}
+	switch {
+	case *version:
+		fmt.Fprintln(h.out, install.Hook, "version", install.Version)
+	case *help:
+		fmt.Fprint(h.out, usage)
+	}
+	return !*version && !*help
+}
+
+func switchedOn(variable string) bool {
+	switch strings.ToLower(os.Getenv(variable)) {
+	case "", "0", "false", "no", "off":
+		return false
+	}
+	return true
+}
+
+func (h *hook) handle() {
+	off := switchedOn("WAKERELAY_OFF") || switchedOn("CLAUDE_HOOK_JUDGE_MODE")
+	if off && h.Event != claude.PreToolUse {
+		return
+	}
+	if h.Cwd == "" {
+		h.Cwd, _ = os.Getwd()
+	}
+	h.configure()
+	if off || !h.concernsUs() {
+		return
+	}
+	h.client = claude.FindClient(h.SessionID)
+	if h.client.Headless && switchedOn("WAKERELAY_CHILD") {
+		return
+	}
+	if wait := h.record(); wait != nil {
+		h.await(wait)
+	}
+}
+
+// configure loads the config, and lets the guard speak at once: its verdict must not depend on storing a wake.
+func (h *hook) configure() {
+	setup := guard.Setup{Dirs: h.dirs, Log: h.log}
+	setup.Config, setup.ConfigErr = registry.Load(h.dirs.ConfigFile())
+	setup.Project, setup.ProjectErr = registry.LoadProject(h.Cwd)
+	h.config, h.project = setup.Config, setup.Project
+	for _, err := range []error{setup.ConfigErr, setup.ProjectErr} {
+		if err != nil {
+			h.log.Printf("%v", err)
+		}
+	}
+	if h.Event == claude.SessionStart && h.Cause == "startup" && setup.ConfigErr != nil {
+		// Nothing else may reach the person: alerts need the config too.
+		h.print(claude.Output{SystemMessage: "wakerelay's config has a mistake, so wakes may not be delivered. Run `wakerelay config check`."})
+	}
+	if h.Event == claude.PreToolUse && guard.Active(setup) {
+		h.limit.Reset(guardLimit)
+		h.runGuard(setup)
+		h.limit.Reset(workLimit)
+	}
+}
+
+func (h *hook) print(output claude.Output) bool {
+	encoder := json.NewEncoder(h.out)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(output)
+	if err != nil {
+		h.log.Printf("writing to the agent: %v", err)
+	}
+	return err == nil
+}

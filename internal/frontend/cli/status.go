@@ -1,0 +1,122 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/wakerelay/wakerelay/internal/fleet"
+	"github.com/wakerelay/wakerelay/internal/storage/spool"
+	"github.com/wakerelay/wakerelay/internal/text/plain"
+	"github.com/wakerelay/wakerelay/wake"
+)
+
+func (a *App) statusCommand() *cobra.Command {
+	var asJSON, oneLine bool
+	command := &cobra.Command{
+		Use:   "status",
+		Short: "Show each agent now, and each destination",
+		Example: `  wakerelay status
+  wakerelay status --json | jq '.agents[] | select(.open_prompts)'
+  tmux set -g status-right '#(wakerelay status --line)'`,
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			status, err := a.client().Status(command.Context())
+			switch {
+			case err != nil:
+				return err
+			case oneLine:
+				_, err = fmt.Fprintln(a.Out, statusLine(status))
+				return err
+			case asJSON:
+				for i := range status.Agents {
+					status.Agents[i].Origin = spool.Origin{} // the relay's own business, and no part of the contract
+				}
+				return printJSON(a.Out, status)
+			}
+			return printStatus(a.Out, status)
+		},
+	}
+	command.Flags().BoolVar(&asJSON, "json", false, "as JSON")
+	command.Flags().BoolVar(&oneLine, "line", false, "one line, for a status bar")
+	command.MarkFlagsMutuallyExclusive("json", "line")
+	return command
+}
+
+// statusLine holds only counts and a handle, so that nothing from an agent can be read as a tmux format.
+func statusLine(status fleet.Status) string {
+	var waiting, working, idle, failed int
+	for _, agent := range status.Agents {
+		switch {
+		case agent.NeedsSomeone():
+			waiting++
+		case agent.State == wake.StateWorking:
+			working++
+		case agent.State != wake.StateTerminated:
+			idle++
+		}
+	}
+	for _, destination := range status.Destinations {
+		failed += destination.Failed
+	}
+	var parts []string
+	add := func(count int, what string) {
+		if count > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", count, what))
+		}
+	}
+	if at := slices.IndexFunc(status.Agents, fleet.Agent.NeedsSomeone); at >= 0 {
+		add(waiting, fmt.Sprintf("waiting (%s %s)", status.Agents[at].Handle, fleet.Age(time.Since(status.Agents[at].Since))))
+	}
+	add(working, "working")
+	add(idle, "idle")
+	add(failed, "undelivered")
+	add(len(status.Problems), "to mend")
+	return cmp.Or(strings.Join(parts, ", "), "no agents")
+}
+
+func printStatus(out io.Writer, status fleet.Status) error {
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	if len(status.Agents) == 0 {
+		fmt.Fprintln(table, "No agents. They appear once started after `wakerelay register-hooks`.")
+	} else {
+		fmt.Fprintln(table, "HANDLE\tAGENT\tSTATE\tFOR\tCONTEXT\tWAKE\tLAST")
+	}
+	for _, agent := range status.Agents {
+		state, pressure, id := string(agent.State), "-", cmp.Or(agent.LastWake, "-")
+		if agent.Status == wake.StatusStalled || agent.Status == wake.StatusSessionLost {
+			state += " (" + string(agent.Status) + ")"
+		}
+		if agent.Mute != nil {
+			state += " (muted)"
+		}
+		if agent.ContextPressure != nil {
+			pressure = fmt.Sprintf("%d%%", agent.ContextPressure.Percent)
+		}
+		if len(agent.OpenPrompts) > 0 {
+			id = agent.OpenPrompts[0]
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\n", agent.Handle, plain.Line(agent.AgentID), state,
+			fleet.Age(time.Since(agent.Since)), pressure, id, plain.Clip(plain.Line(agent.LastLine), 70))
+	}
+	fmt.Fprintln(table, "\nDESTINATION\tTYPE\tSENT\tFAILED\tPENDING\tLATENCY\t")
+	for _, d := range status.Destinations {
+		fmt.Fprintf(table, "%s\t%s\t%d\t%d\t%d\t%s\t%s\n", plain.Line(d.Name), d.Type, d.Sent, d.Failed, d.Pending,
+			time.Duration(d.LatencyMS)*time.Millisecond, plain.Line(d.Problem))
+	}
+	relay := "not running; the next event starts it"
+	if status.RelayPID != 0 {
+		relay = fmt.Sprint("running, pid ", status.RelayPID)
+	}
+	fmt.Fprintln(table, "\nRelay:", relay)
+	for _, problem := range status.Problems {
+		fmt.Fprintln(table, "Problem:", plain.Line(problem))
+	}
+	return table.Flush()
+}

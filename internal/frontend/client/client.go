@@ -1,0 +1,170 @@
+// Package client is what the commands, the board and the MCP server use: calls to the relay,
+// which it starts when it is needed, and reads of the journal.
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/wakerelay/wakerelay/internal/fleet"
+	"github.com/wakerelay/wakerelay/internal/fleet/control"
+	"github.com/wakerelay/wakerelay/internal/program/claude"
+	"github.com/wakerelay/wakerelay/internal/storage/spool"
+	"github.com/wakerelay/wakerelay/internal/system/files"
+	"github.com/wakerelay/wakerelay/internal/system/launch"
+	"github.com/wakerelay/wakerelay/internal/system/logfile"
+	"github.com/wakerelay/wakerelay/internal/system/paths"
+	"github.com/wakerelay/wakerelay/internal/system/proc"
+)
+
+// Client holds no connection, and is safe for concurrent use.
+type Client struct{ Dirs paths.Dirs }
+
+// ask makes a call to a relay that already runs.
+func ask[Request, Response any](ctx context.Context, c Client, call control.Call[Request, Response], request Request) (response Response, err error) {
+	socket := c.Dirs.Socket()
+	if dir := filepath.Dir(socket); dir != c.Dirs.State && files.CheckPrivateDir(dir) != nil {
+		return response, control.ErrNoRelay
+	}
+	return call.Do(ctx, socket, request)
+}
+
+// call starts the relay if need be. One that is starting or leaving is waited for.
+func call[Request, Response any](ctx context.Context, c Client, call control.Call[Request, Response], request Request) (Response, error) {
+	const mostStarts, restartAfter, patience = 4, 700 * time.Millisecond, 30 * time.Second
+	var started time.Time
+	for starts, deadline := 0, time.Now().Add(patience); ; time.Sleep(5 * time.Millisecond) {
+		response, err := ask(ctx, c, call, request)
+		if !errors.Is(err, control.ErrNoRelay) {
+			return response, err
+		}
+		if ctx.Err() != nil {
+			return response, ctx.Err()
+		}
+		due := time.Since(started) > restartAfter*time.Duration(starts) && !launch.Held(c.Dirs)
+		if due && starts == mostStarts || time.Now().After(deadline) {
+			return response, fmt.Errorf("the relay does not start, and %d stored events wait for it; `wakerelay serve` shows why%s",
+				len(spool.List(c.Dirs)), c.lastLogLine())
+		}
+		if due {
+			if err := launch.Start(c.Dirs); err != nil {
+				return response, fmt.Errorf("starting the relay: %w", err)
+			}
+			started, starts = time.Now(), starts+1
+		}
+	}
+}
+
+func (c Client) lastLogLine() string {
+	if line := (logfile.Log{Path: c.Dirs.Log()}).Last(); line != "" {
+		return " (its log ends: " + line + ")"
+	}
+	return ""
+}
+
+// repeat is call for what does no harm twice, and so can outlast a change of relay.
+func repeat[Request, Response any](ctx context.Context, c Client, what control.Call[Request, Response], request Request) (response Response, err error) {
+	const mostTries = 5
+	for range mostTries {
+		if response, err = call(ctx, c, what, request); !errors.Is(err, control.ErrCutOff) {
+			return response, err
+		}
+	}
+	return response, fmt.Errorf("%w%s", err, c.lastLogLine())
+}
+
+func unconfirmed(err error) error {
+	if errors.Is(err, control.ErrCutOff) {
+		return fmt.Errorf("%w: the relay went away meanwhile; `wakerelay status` shows where the agent stands", fleet.ErrUnconfirmed)
+	}
+	return err
+}
+
+func caller() control.Caller {
+	pane := os.Getenv("TMUX_PANE")
+	if os.Getenv("ZELLIJ") != "" {
+		pane = "" // with one multiplexer in the other, there is no telling which pane is meant
+	}
+	return control.Caller{PID: os.Getpid(), SessionID: claude.SessionFromEnv(), Pane: pane}
+}
+
+// Answer settles a prompt, and returns once the agent has the answer. by names the route for the journal.
+func (c Client) Answer(ctx context.Context, id string, reply fleet.Reply, by string) error {
+	_, err := call(ctx, c, control.Answer, control.AnswerRequest{ID: id, Reply: reply, By: by, Caller: caller()})
+	return unconfirmed(err)
+}
+
+// Send drives an agent's pane.
+func (c Client) Send(ctx context.Context, request control.SendRequest) (control.SendResult, error) {
+	request.Caller = caller()
+	result, err := call(ctx, c, control.Send, request)
+	return result, unconfirmed(err)
+}
+
+// Ack marks a wake as dealt with.
+func (c Client) Ack(ctx context.Context, id, by string) error {
+	_, err := repeat(ctx, c, control.Ack, control.AckRequest{ID: id, By: by})
+	return err
+}
+
+// Mute mutes an agent, or with no name the one that this process runs in.
+func (c Client) Mute(ctx context.Context, request control.MuteRequest) (fleet.Agent, error) {
+	if request.Agent == "" {
+		own, err := c.OwnAgent(ctx)
+		if request.Agent = own.Handle; err != nil {
+			return own, err
+		}
+	}
+	return repeat(ctx, c, control.Mute, request)
+}
+
+// Retry resends failed deliveries, and counts them.
+func (c Client) Retry(ctx context.Context, request control.RetryRequest) (int, error) {
+	return repeat(ctx, c, control.Retry, request)
+}
+
+// Test sends a sample to one destination, or with no name to all.
+func (c Client) Test(ctx context.Context, destination string) ([]control.Tested, error) {
+	return call(ctx, c, control.Test, control.TestRequest{Destination: destination, Env: spool.DisplayEnv()})
+}
+
+// Notify tells people something, about an agent if one is named, and returns the wake's id.
+func (c Client) Notify(ctx context.Context, text, agent string) (string, error) {
+	return call(ctx, c, control.Notify, control.NotifyRequest{Text: text, Agent: agent, Env: spool.DisplayEnv()})
+}
+
+// Changed returns a new revision once the journal differs from known; from 0 it returns at once.
+func (c Client) Changed(ctx context.Context, known control.Revision) (control.Revision, error) {
+	for {
+		if now, err := repeat(ctx, c, control.Changed, known); err != nil || now != known {
+			return now, err
+		}
+	}
+}
+
+// Stop ends the relay, and returns once it has gone. It is false if none ran.
+func (c Client) Stop(ctx context.Context) (stopped bool, err error) {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	_ = os.Remove(c.Dirs.StandbyLock()) // a relay that stands by then gives up
+	// A hook that has just stored an event has started a relay, which has yet to take the lock.
+	for deadline := time.Now().Add(time.Second); !launch.Held(c.Dirs) && len(spool.List(c.Dirs)) > 0 && time.Now().Before(deadline); {
+		time.Sleep(5 * time.Millisecond)
+	}
+	var ending proc.ID
+	for launch.Held(c.Dirs) && (ending.PID == 0 || !ending.Gone()) {
+		if ctx.Err() != nil {
+			return false, fmt.Errorf("the relay has not ended: %w", ctx.Err())
+		}
+		// A `wait` that is running starts the next relay at once, which is not the one to stop.
+		if stopped = true; ending.PID == 0 {
+			ending, _ = ask(ctx, c, control.Stop, control.Nothing{})
+		}
+		time.Sleep(5 * time.Millisecond)
+	}
+	return stopped, nil
+}

@@ -1,0 +1,197 @@
+package mcpserver
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/wakerelay/wakerelay/internal/fleet"
+	"github.com/wakerelay/wakerelay/internal/fleet/control"
+	"github.com/wakerelay/wakerelay/internal/frontend/client"
+	"github.com/wakerelay/wakerelay/wake"
+)
+
+type tools struct{ client client.Client }
+
+const listAgentsHelp = `List the agents as they are now, those that need someone first, each with the prompts that it waits on.
+Other tools take an agent's handle. The entry with "you": true is yourself.`
+
+type agentList struct {
+	Agents   []agent  `json:"agents"`
+	Problems []string `json:"problems,omitempty" jsonschema:"what the user has to mend, such as a broken config"`
+}
+
+type agent struct {
+	Handle          string                `json:"handle"`
+	AgentID         string                `json:"agent_id"`
+	You             bool                  `json:"you,omitempty"`
+	State           wake.State            `json:"state"`
+	Since           time.Time             `json:"since" jsonschema:"when the state began"`
+	NeedsSomeone    bool                  `json:"needs_someone" jsonschema:"it will not go on by itself, and nobody has dealt with it"`
+	Cwd             string                `json:"cwd"`
+	GitBranch       string                `json:"git_branch,omitempty"`
+	TmuxSessionName string                `json:"tmux_session_name,omitempty"`
+	Pane            string                `json:"pane,omitempty" jsonschema:"send and snapshot need one"`
+	LastWake        string                `json:"last_wake,omitempty" jsonschema:"the id of its newest wake, which status and last_line are from"`
+	Status          wake.Status           `json:"status,omitempty"`
+	LastLine        string                `json:"last_line,omitempty"`
+	ContextPressure *wake.ContextPressure `json:"context_pressure,omitempty"`
+	OpenPrompts     []openPrompt          `json:"open_prompts,omitempty" jsonschema:"what answer can settle, oldest first"`
+	Mute            *fleet.Mute           `json:"mute,omitempty"`
+}
+
+type openPrompt struct {
+	ID     string       `json:"id"`
+	Prompt *wake.Prompt `json:"prompt,omitempty"`
+}
+
+func (t tools) listAgents(ctx context.Context, _ struct{}) (agentList, error) {
+	own, _ := t.client.OwnAgent(ctx) // the caller need not be an agent
+	status, err := t.client.Status(ctx)
+	list := agentList{Agents: []agent{}, Problems: status.Problems}
+	for _, a := range status.Agents {
+		listed := agent{
+			Handle: a.Handle, AgentID: a.AgentID, You: a.Handle == own.Handle, State: a.State, Since: a.Since, NeedsSomeone: a.NeedsSomeone(),
+			Cwd: a.Cwd, GitBranch: a.GitBranch, TmuxSessionName: a.TmuxSessionName, Pane: a.Pane,
+			LastWake: a.LastWake, Status: a.Status, LastLine: a.LastLine, ContextPressure: a.ContextPressure, Mute: a.Mute,
+		}
+		for _, id := range a.OpenPrompts {
+			record, showErr := t.client.Show(ctx, id)
+			listed.OpenPrompts, err = append(listed.OpenPrompts, openPrompt{id, record.Wake.Prompt}), cmp.Or(err, showErr)
+		}
+		list.Agents = append(list.Agents, listed)
+	}
+	return list, err
+}
+
+const answerHelp = `Settle one question, permission or plan of another agent, by the id of its wake. It succeeds only once the agent has the answer.
+A question takes "replies". A permission takes decision "allow", "always" or "deny"; a plan "allow" or "deny". Read the tool input or plan before you allow it.
+The first answer wins: on "already settled", move on. On "unconfirmed", do not repeat it; look with list_agents.`
+
+type answerInput struct {
+	ID       string         `json:"id" jsonschema:"the id of the wake that holds the prompt"`
+	Decision fleet.Decision `json:"decision,omitempty" jsonschema:"always also allows such calls from now on; reply is implied by replies"`
+	Reason   string         `json:"reason,omitempty" jsonschema:"with deny: why, or what to do instead; the agent reads it"`
+	Replies  []string       `json:"replies,omitempty" jsonschema:"one for each question, in order: an option's number from 1, several such as \"1,3\" where multi_select, a label, or free text"`
+}
+
+type confirmation struct {
+	OK bool `json:"ok"`
+}
+
+func (t tools) answer(ctx context.Context, in answerInput) (confirmation, error) {
+	reply := fleet.Reply{Decision: cmp.Or(in.Decision, fleet.Respond), Reason: in.Reason, Replies: in.Replies}
+	switch {
+	case (reply.Decision == fleet.Respond) != (len(in.Replies) > 0):
+		return confirmation{}, errors.New(`give either "replies", for a question, or a "decision" of allow, always or deny`)
+	case in.Reason != "" && reply.Decision != fleet.Deny:
+		return confirmation{}, errors.New(`a "reason" reaches the agent only with deny: leave it out, and use send for further instructions`)
+	}
+	return confirmation{true}, t.client.Answer(ctx, in.ID, reply, by)
+}
+
+const sendHelp = `Type an instruction into an agent's pane, or press a key there. To settle a question, permission or plan, use answer instead.
+Verbs: "type" (the default) submits text as a prompt, which a busy agent queues; "clear_then" erases the agent's conversation and then submits text; "esc" interrupts the turn or dismisses a dialog; "choose" picks the menu option whose number is in text; "enter" presses Enter; "submit" submits what the input or form holds.
+It reads the screen first, and refuses to type into a dialog, over a person's draft, or text that starts with "!". The agent's response comes later, from wait_for_wake.`
+
+type verb string
+
+type sendInput struct {
+	Agent  string `json:"agent" jsonschema:"a handle, or an agent_id or multiplexer session that fits one agent"`
+	Verb   verb   `json:"verb,omitempty" jsonschema:"type if left out"`
+	Text   string `json:"text,omitempty" jsonschema:"the instruction for type and clear_then, or the number for choose"`
+	Prompt string `json:"prompt,omitempty" jsonschema:"the wake id of the permission or plan that choose, enter or submit is meant for"`
+}
+
+type sent struct {
+	Handle string `json:"handle"`
+}
+
+func (t tools) send(ctx context.Context, in sendInput) (sent, error) {
+	result, err := t.client.Send(ctx, control.SendRequest{Agent: in.Agent, Verb: cmp.Or(string(in.Verb), fleet.VerbType), Text: in.Text, Prompt: in.Prompt, By: by})
+	return sent{result.Handle}, err
+}
+
+const snapshotHelp = `Read an agent's screen as plain text, changing nothing. Use it on a stalled agent, or when send was refused.`
+
+type snapshotInput struct {
+	Agent string `json:"agent" jsonschema:"a handle, or an agent_id or multiplexer session that fits one agent"`
+}
+
+type screen struct {
+	Handle string `json:"handle"`
+	Screen string `json:"screen"`
+}
+
+func (t tools) snapshot(ctx context.Context, in snapshotInput) (screen, error) {
+	result, err := t.client.Send(ctx, control.SendRequest{Agent: in.Agent, Verb: fleet.VerbSnapshot, By: by})
+	return screen{result.Handle, strings.Join(result.Lines, "\n")}, err
+}
+
+const muteHelp = `Stop an agent's wakes from reaching anyone, wait_for_wake included; they stay in the journal.
+Give at most one of minutes, turns and off. With none, the mute lasts until off.`
+
+type muteInput struct {
+	Agent   string   `json:"agent,omitempty" jsonschema:"a handle or agent_id; yourself if left out"`
+	Minutes *float64 `json:"minutes,omitempty" jsonschema:"mute for this long"`
+	Turns   *int     `json:"turns,omitempty" jsonschema:"mute for this many of its turns"`
+	Off     bool     `json:"off,omitempty" jsonschema:"end the mute"`
+}
+
+type muted struct {
+	Handle string `json:"handle"`
+	Muted  bool   `json:"muted"`
+	fleet.Mute
+}
+
+func (t tools) mute(ctx context.Context, in muteInput) (muted, error) {
+	const mostMinutes = 365 * 24 * 60
+	request := control.MuteRequest{Agent: in.Agent, Off: in.Off}
+	switch {
+	case in.Minutes != nil && in.Turns != nil, in.Off && (in.Minutes != nil || in.Turns != nil):
+		return muted{}, errors.New("give at most one of minutes, turns and off")
+	case in.Minutes != nil && *in.Minutes > 0 && *in.Minutes <= mostMinutes:
+		request.For = max(time.Duration(*in.Minutes*float64(time.Minute)), time.Second)
+	case in.Turns != nil && *in.Turns > 0:
+		request.Turns = *in.Turns
+	case in.Minutes != nil || in.Turns != nil:
+		return muted{}, errors.New("a mute lasts for more than zero minutes (up to a year) or turns; off ends one")
+	}
+	a, err := t.client.Mute(ctx, request)
+	return muted{a.Handle, a.Mute != nil, *cmp.Or(a.Mute, &fleet.Mute{})}, err
+}
+
+const ackHelp = `Mark a wake as dealt with, so that no person is alerted to it later. Use it for finished work that needs no reply.
+answer and send do this by themselves. It does not settle a prompt.`
+
+type wakeID struct {
+	ID string `json:"id" jsonschema:"the wake's id"`
+}
+
+func (t tools) ack(ctx context.Context, in wakeID) (confirmation, error) {
+	return confirmation{true}, t.client.Ack(ctx, in.ID, by)
+}
+
+const notifyHelp = `Tell the user something on their desktop, chat or phone, as they have configured. It interrupts a person, so keep it for what they must decide or know.
+It brings no reply. The result lists the deliveries; if there are none, nobody was told.`
+
+type notifyInput struct {
+	Text  string `json:"text" jsonschema:"plain text that makes sense by itself, up to 4000 bytes"`
+	Agent string `json:"agent,omitempty" jsonschema:"the handle of the agent that it is about, if any"`
+}
+
+type notified struct {
+	ID         string           `json:"id"`
+	Deliveries []fleet.Delivery `json:"deliveries" jsonschema:"as they stand now; pending ones go on by themselves"`
+}
+
+func (t tools) notify(ctx context.Context, in notifyInput) (notified, error) {
+	id, err := t.client.Notify(ctx, in.Text, in.Agent)
+	if err != nil {
+		return notified{}, err
+	}
+	record, err := t.client.Show(ctx, id)
+	return notified{id, record.Deliveries}, err
+}

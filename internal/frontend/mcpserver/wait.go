@@ -1,0 +1,201 @@
+package mcpserver
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/wakerelay/wakerelay/internal/fleet"
+	"github.com/wakerelay/wakerelay/internal/frontend/client"
+	"github.com/wakerelay/wakerelay/internal/system/proc"
+	"github.com/wakerelay/wakerelay/wake"
+)
+
+const (
+	// defaultTimeout is below the minute after which many clients give a call up.
+	defaultTimeout = 50 * time.Second
+	longestTimeout = time.Hour
+)
+
+const waitHelp = `Block until another agent finishes, asks or breaks, and return that one wake. Wakes queue up between calls and come oldest first, so none is missed; the first call reaches an hour back. Your own wakes never come.
+"timed_out": true only means that nothing happened: call again. After an interruption a wake can come twice, with the same id: act once. If "settled" is present, someone has dealt with it already.
+By wake.trigger: ask_user_question, permission_prompt, plan_ready: read wake.prompt, then answer. response_complete: read wake.response, then send the next instruction, or ack. stalled: snapshot. api_error, session_lost: see wake.message, and notify the user if it needs them.`
+
+type waitInput struct {
+	Agent          string   `json:"agent,omitempty" jsonschema:"only this handle, agent_id or multiplexer session; the wakes of the others stay queued"`
+	TimeoutSeconds *float64 `json:"timeout_seconds,omitempty" jsonschema:"from 0 (do not block) to 3600; 50 if left out"`
+	Cursor         string   `json:"cursor,omitempty" jsonschema:"usually left out; a name for your place in the queue, to carry it into another session"`
+	After          string   `json:"after,omitempty" jsonschema:"usually left out; if a result was lost, the id of the last wake that you saw, to go on from there"`
+}
+
+type waited struct {
+	TimedOut bool              `json:"timed_out"`
+	Wake     *wake.Wake        `json:"wake,omitempty"`
+	Settled  *fleet.Settlement `json:"settled,omitempty"`
+}
+
+// waiter moves a cursor only once the client is known to have its wake: when it asks for the next, or leaves in good order.
+type waiter struct {
+	client  client.Client
+	serving context.Context
+	parent  proc.ID
+
+	mutex sync.Mutex
+	// own is the caller's handle, if it is an agent.
+	own           string
+	defaultCursor string
+	claim         *flock.Flock
+	offered       []client.Offer
+	running       map[queue]context.CancelCauseFunc
+}
+
+type queue struct{ cursor, agent string }
+
+func newWaiter(serving context.Context, c client.Client) *waiter {
+	parent, _ := proc.Lookup(os.Getppid())
+	return &waiter{client: c, serving: serving, parent: parent.ID, running: map[queue]context.CancelCauseFunc{}}
+}
+
+var errReplaced = errors.New("a newer wait_for_wake has taken this one's place; nothing is lost")
+
+func (w *waiter) wait(ctx context.Context, in waitInput) (waited, error) {
+	seconds := *cmp.Or(in.TimeoutSeconds, new(defaultTimeout.Seconds()))
+	if seconds < 0 || seconds > longestTimeout.Seconds() {
+		return waited{}, fmt.Errorf("timeout_seconds is from 0 to %.0f; to wait longer, call again", longestTimeout.Seconds())
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(w.serving, func() { cancel(nil) })()
+	wait, err := w.begin(ctx, in, cancel)
+	if err != nil {
+		return waited{}, err
+	}
+	bounded, release := context.WithTimeout(ctx, time.Duration(seconds*float64(time.Second)))
+	defer release()
+	offer, err := w.client.Peek(bounded, wait)
+
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	switch {
+	case ctx.Err() != nil:
+		return waited{}, context.Cause(ctx)
+	case errors.Is(err, context.DeadlineExceeded):
+		return waited{TimedOut: true}, nil
+	case err != nil:
+		return waited{}, err
+	}
+	w.offered = append(w.offered, offer)
+	offer.Wake.Response = endOf(offer.Wake)
+	return waited{Wake: &offer.Wake, Settled: offer.Settled}, nil
+}
+
+// endOf keeps the conclusion of a long response, since clients withhold a large result from the model.
+func endOf(w wake.Wake) string {
+	const mostBytes = 30_000
+	over := len(w.Response) - mostBytes
+	if over <= 0 {
+		return w.Response
+	}
+	return fmt.Sprintf("(the start is left out; `wakerelay show %s` has it)\n%s", w.ID, strings.ToValidUTF8(w.Response[over:], ""))
+}
+
+func (w *waiter) begin(ctx context.Context, in waitInput, cancel context.CancelCauseFunc) (wait client.Wait, err error) {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	if w.own == "" {
+		agent, _ := w.client.OwnAgent(ctx) // the caller need not be an agent
+		w.own = agent.Handle
+	}
+	if ctx.Err() != nil {
+		return wait, ctx.Err()
+	}
+	own := w.own
+	wait = client.Wait{Agent: strings.TrimSpace(in.Agent), After: in.After, Cursor: strings.TrimSpace(in.Cursor)}
+	// A notice is for people, and may be the caller's own.
+	wait.Skip = func(next wake.Wake) bool { return next.Session.Handle == own || next.Trigger == wake.TriggerNotice }
+	if wait.Cursor == "" {
+		if wait.Cursor, err = w.claimCursor(); err != nil {
+			return wait, err
+		}
+	}
+	// A client may give a call up without saying so, and that call must not get the next wake.
+	key := queue{wait.Cursor, wait.Agent}
+	if older := w.running[key]; older != nil {
+		older(errReplaced)
+	}
+	w.running[key] = cancel
+	return wait, w.takeOffered()
+}
+
+// claimCursor names a cursor that no other running server has, and that this caller finds again after a restart.
+func (w *waiter) claimCursor() (string, error) {
+	if w.claim != nil {
+		return w.defaultCursor, nil
+	}
+	folder, _ := os.Getwd()
+	owner := cmp.Or(w.own, fmt.Sprintf("%.6x", sha256.Sum256([]byte(folder))))
+	if err := os.MkdirAll(w.client.Dirs.Cursors(), 0o700); err != nil {
+		return "", err
+	}
+	for slot := 1; ; slot++ {
+		name := fmt.Sprintf("mcp-%s-%d", owner, slot)
+		claim := flock.New(filepath.Join(w.client.Dirs.Cursors(), name+".lock"))
+		if free, err := claim.TryLock(); err != nil {
+			return "", err
+		} else if free {
+			w.claim, w.defaultCursor = claim, name
+			return name, nil
+		}
+	}
+}
+
+func (w *waiter) takeOffered() error {
+	for ; len(w.offered) > 0; w.offered = w.offered[1:] {
+		if err := w.client.Take(w.offered[0]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// watchCancellations covers a cancellation that crosses its result on the wire, when the client drops that result.
+// A handler is not told its request's id, so any cancellation counts: in doubt, a duplicate beats a loss.
+func (w *waiter) watchCancellations(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+		if method == "notifications/cancelled" {
+			w.mutex.Lock()
+			w.offered = nil
+			w.mutex.Unlock()
+		}
+		return next(ctx, method, request)
+	}
+}
+
+// close takes the last wake unless the client crashed, so that one that connects for each call makes progress.
+func (w *waiter) close(served error) error {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	if w.claim != nil {
+		defer w.claim.Close()
+	}
+	if served != nil || len(w.offered) == 0 {
+		return served
+	}
+	if w.serving.Err() == nil {
+		time.Sleep(50 * time.Millisecond) // the pipes of a dying process close before it is gone
+	}
+	if w.parent.Gone() {
+		return nil
+	}
+	return w.takeOffered()
+}

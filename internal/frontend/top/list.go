@@ -1,0 +1,122 @@
+package top
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"charm.land/lipgloss/v2"
+
+	"github.com/wakerelay/wakerelay/internal/fleet"
+	"github.com/wakerelay/wakerelay/internal/text/plain"
+	"github.com/wakerelay/wakerelay/wake"
+)
+
+// listRows leaves the lower part of the screen to the selected agent's wake.
+func (b *board) listRows() int {
+	const frame = 5 // title, column heads, rule, note, keys
+	return max(min(len(b.status.Agents), (b.height-frame)*2/3), 1)
+}
+
+func (b *board) list() []string {
+	if len(b.status.Agents) == 0 {
+		p := page{width: b.width - 2, lines: []string{""}}
+		if b.loaded {
+			p.add(normal, " ", " ", "No agents yet. They appear here once started after `wakerelay register-hooks`.")
+		}
+		return p.lines
+	}
+	handles, branches := len("AGENT"), len("BRANCH")
+	for _, agent := range b.status.Agents {
+		handles, branches = max(handles, cells(agent.Handle)), max(branches, cells(plain.Line(agent.GitBranch)))
+	}
+	handles, branches = min(handles, b.width/4), min(branches, b.width/6)
+	lines := []string{faint.Render(fmt.Sprintf("   %s %s  FOR  CTX  %s  LAST", cell("AGENT", handles+1), cell("STATE", stateWidth), cell("BRANCH", branches)))}
+	for _, agent := range b.status.Agents[b.firstRow:min(b.firstRow+b.listRows(), len(b.status.Agents))] {
+		pointer, name, flag := " ", normal, " "
+		if agent.Handle == b.selected {
+			pointer, name = ">", reverse
+		}
+		if agent.NeedsSomeone() {
+			flag = "!"
+		}
+		last := plain.Line(agent.LastLine)
+		if agent.Mute != nil {
+			last = faint.Render("(muted) ") + last
+		}
+		word, style := stateOf(agent)
+		lines = append(lines, fmt.Sprintf("%s%s %s  %s %4s %s  %s  %s", pointer, style.Render(flag), name.Render(cell(agent.Handle, handles)),
+			style.Render(cell(word, stateWidth)), fleet.Age(b.now().Sub(agent.Since)), pressureOf(agent), cyan.Render(cell(agent.GitBranch, branches)), last))
+	}
+	return lines
+}
+
+const stateWidth = len("permission")
+
+func stateOf(agent fleet.Agent) (string, lipgloss.Style) {
+	switch state := agent.State; {
+	case state == wake.StateTerminated && agent.Status == wake.StatusSessionLost:
+		return "lost", red
+	case state == wake.StateTerminated:
+		return "ended", faint
+	case state == wake.StateAwaitingInput && agent.Status == wake.StatusPlanReady:
+		return "plan", yellow
+	case state == wake.StateAwaitingInput:
+		return "question", yellow
+	case state == wake.StatePermission:
+		return "permission", yellow
+	case state == wake.StateMenu:
+		return "menu", yellow
+	case state == wake.StateError:
+		return "error", red
+	case agent.Status == wake.StatusStalled:
+		return "stalled", red
+	case state == wake.StateAnswerSubmitted:
+		return "working", normal
+	case state == wake.StateIdle && agent.NeedsSomeone() && (agent.Status == wake.StatusTaskComplete || agent.Status == wake.StatusReviewComplete):
+		return "done", green
+	}
+	return string(agent.State), normal
+}
+
+func pressureOf(agent fleet.Agent) string {
+	if agent.ContextPressure == nil {
+		return "   -"
+	}
+	style := map[wake.PressureLevel]lipgloss.Style{wake.PressureWarning: yellow, wake.PressureCritical: red}[agent.ContextPressure.Level]
+	return style.Render(fmt.Sprintf("%3d%%", agent.ContextPressure.Percent))
+}
+
+func (b *board) title() string {
+	var waiting, failed int
+	for _, agent := range b.status.Agents {
+		if agent.NeedsSomeone() {
+			waiting++
+		}
+	}
+	for _, destination := range b.status.Destinations {
+		failed += destination.Failed
+	}
+	parts := []string{bold.Render(" wakerelay")}
+	if count := len(b.status.Agents); count > 0 {
+		parts = append(parts, fmt.Sprintf("%d of %d waiting", waiting, count))
+	}
+	if failed > 0 {
+		parts = append(parts, red.Render(fmt.Sprintf("%d undelivered (R retries)", failed)))
+	}
+	if rows := b.listRows(); b.detail == nil && rows < len(b.status.Agents) {
+		parts = append(parts, faint.Render(fmt.Sprintf("rows %d-%d", b.firstRow+1, b.firstRow+rows)))
+	}
+	return strings.Join(parts, "   ")
+}
+
+// problem is the first thing that a person has to mend.
+func (b *board) problem() string {
+	problem := cmp.Or(b.status.Problems...)
+	for _, destination := range b.status.Destinations {
+		if problem == "" && destination.Problem != "" {
+			problem = destination.Name + ": " + destination.Problem
+		}
+	}
+	return problem
+}

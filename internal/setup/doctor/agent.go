@@ -1,0 +1,220 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/wakerelay/wakerelay/internal/setup/register"
+	"github.com/wakerelay/wakerelay/internal/storage/spool"
+	"github.com/wakerelay/wakerelay/internal/system/install"
+	"github.com/wakerelay/wakerelay/internal/system/launch"
+	"github.com/wakerelay/wakerelay/internal/system/paths"
+	"github.com/wakerelay/wakerelay/internal/system/proc"
+	"github.com/wakerelay/wakerelay/internal/text/plain"
+)
+
+const reinstall = "install wakerelay again: its two programs belong together in one folder"
+
+func (v *visit) checkClient(ctx context.Context) {
+	client, err := register.ClientVersion(ctx)
+	v.target.Client = client
+	if err != nil {
+		v.report(Warning, "put Claude Code's `claude` on PATH, so that its events can be checked", "%v", err)
+	} else if err := client.Supported(); err != nil {
+		v.report(Problem, "claude update", "%v", err)
+	} else {
+		v.ok("Claude Code %s", client)
+	}
+}
+
+func (v *visit) checkHook(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	var err error
+	if v.target, err = register.NewTarget(v.target.Client, v.config); err != nil {
+		v.report(Problem, reinstall, "%v", err)
+	} else if err := playSample(ctx, v.target.Hook); err != nil {
+		v.report(Problem, reinstall, "%s failed on a sample event: %v", v.target.Hook, err)
+	} else if version := hookVersion(ctx, v.target.Hook); version != install.Version {
+		v.report(Warning, reinstall, "%s is version %q, and wakerelay %q", v.target.Hook, version, install.Version)
+	} else {
+		v.ok("%s made a wake of a sample event", v.target.Hook)
+	}
+}
+
+func hookVersion(ctx context.Context, hook string) string {
+	output, _ := proc.Command(ctx, hook, "--version").Output()
+	_, version, _ := strings.Cut(plain.Line(string(output)), " version ")
+	return version
+}
+
+// playSample runs the hook in a scratch state folder, whose lock it holds so that no relay starts.
+func playSample(ctx context.Context, hook string) error {
+	root, err := os.MkdirTemp("", "wakerelay-doctor")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(root)
+	scratch := paths.Dirs{State: filepath.Join(root, "wakerelay")}
+	lock := flock.New(scratch.RelayLock())
+	defer lock.Close()
+	if err := errors.Join(os.Mkdir(scratch.State, 0o700), lock.Lock()); err != nil {
+		return err
+	}
+
+	const response = "A sample answer."
+	cmd := proc.Command(ctx, hook)
+	cmd.Env = append(launch.Environment(), "XDG_STATE_HOME="+root, "XDG_CONFIG_HOME="+root, "CLAUDE_HOOK_JUDGE_MODE=")
+	cmd.Stdin = strings.NewReader(`{"hook_event_name":"Stop","session_id":"doctor","last_assistant_message":"` + response + `"}`)
+	if err := cmd.Run(); err != nil {
+		return err
+	}
+	for _, file := range spool.List(scratch) {
+		if event, err := spool.Load(file); err != nil || event.Wake.Response == response {
+			return err
+		}
+	}
+	logged, _ := os.ReadFile(scratch.Log())
+	return errors.New(cmp.Or(plain.Line(string(logged)), "it stored no wake"))
+}
+
+func (v *visit) checkRegistration(context.Context) {
+	here := register.ScopeFiles()
+	var direct, plugin, unreadable bool
+	for _, path := range register.KnownFiles(v.Dirs) {
+		applies := slices.Contains(here, path)
+		edit, err := register.Open(path)
+		if err != nil {
+			v.report(Problem, "mend the file, or see `wakerelay backup list`; Claude Code skips it as it is", "%v", err)
+			unreadable = unreadable || applies
+			continue
+		}
+		if applies {
+			direct, plugin = direct || len(edit.Programs()) > 0, plugin || edit.PluginEnabled()
+			v.checkNeighbours(edit)
+		}
+		if len(edit.Programs()) > 0 {
+			v.checkEntries(edit)
+		}
+	}
+	switch {
+	case direct || unreadable:
+	case plugin && !v.config.Guard.Enabled:
+		v.ok("the plugin runs the hook")
+	case plugin:
+		v.report(Problem, "wakerelay register-hooks", "the guard is on, but the plugin alone does not show it commands and edits")
+		v.mendByRegistering(here[0])
+	default:
+		v.report(Problem, "wakerelay register-hooks", "the hook is not registered for agents started here")
+		v.mendByRegistering(here[0])
+	}
+}
+
+func (v *visit) checkNeighbours(edit *register.Edit) {
+	if edit.HooksDisabled() {
+		v.report(Problem, `remove "disableAllHooks" from that file`, "%s turns every hook off", edit.Path)
+	}
+	for _, other := range edit.OtherAlerts() {
+		v.report(Warning, "remove it from "+edit.Path+" if you hear things twice", "%s may alert you too", other)
+	}
+}
+
+// checkEntries compares a file's entries with what register-hooks would write now.
+func (v *visit) checkEntries(edit *register.Edit) {
+	remedy := "wakerelay register-hooks --settings " + plain.Quote(edit.Path)
+	programs := edit.Programs()
+	for _, program := range programs {
+		if _, err := exec.LookPath(program); err != nil {
+			v.report(Problem, remedy, "%s names %s, which cannot be run", edit.Path, program)
+			v.mendByRegistering(edit.Path)
+			return
+		}
+	}
+	if !v.target.Client.Known() || v.target.Hook == "" {
+		v.ok("in %s; its events were not checked", edit.Path)
+		return
+	}
+	registered := v.target
+	registered.Hook = programs[0]
+	changes, err := edit.Register(registered)
+	switch {
+	case err != nil:
+		v.report(Problem, "mend the file", "%s: %v", edit.Path, err)
+		return
+	case !changes.None():
+		v.report(Problem, remedy, "%s: %s", edit.Path, describe(changes, v.target.Client))
+	case !sameProgram(programs[0], v.target.Hook):
+		v.report(Warning, remedy, "%s names %s, of another installation", edit.Path, programs[0])
+		return // which of the two is wanted is the user's choice
+	default:
+		v.ok("in %s", edit.Path)
+		return
+	}
+	v.mendByRegistering(edit.Path)
+}
+
+func describe(changes register.Changes, client register.Version) string {
+	var parts []string
+	add := func(events []string, format string) {
+		if len(events) > 0 {
+			parts = append(parts, fmt.Sprintf(format, strings.Join(events, ", ")))
+		}
+	}
+	add(changes.Added, "Claude Code "+client.String()+" also offers %s")
+	add(changes.Removed, "Claude Code "+client.String()+" does not know %s")
+	add(changes.Updated, "out of date for this client and config: %s")
+	return strings.Join(parts, "; ")
+}
+
+func sameProgram(a, b string) bool {
+	a, _ = exec.LookPath(a)
+	first, firstErr := os.Stat(a)
+	second, secondErr := os.Stat(b)
+	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
+}
+
+func (v *visit) mendByRegistering(path string) {
+	if v.target.Hook == "" || v.target.Client.Supported() != nil {
+		return
+	}
+	v.mend(func() error {
+		edit, err := register.Open(path)
+		if err != nil {
+			return err
+		}
+		if _, err := edit.Register(v.target); err != nil {
+			return err
+		}
+		_, err = edit.Save(v.Dirs)
+		return err
+	})
+	if last := &v.findings[len(v.findings)-1]; last.Level == Fixed {
+		last.Remedy = "restart the agents that are already running"
+	}
+}
+
+func (v *visit) checkMultiplexer(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	var found []string
+	for _, program := range []string{"tmux", "zellij"} {
+		if version, err := proc.Command(ctx, program, "-V").Output(); err == nil {
+			found = append(found, plain.Line(string(version)))
+		}
+	}
+	if len(found) == 0 {
+		v.report(Warning, "install tmux, and start agents inside it", "no tmux or zellij runs: wakes will have no screen, and `send` nowhere to type")
+		return
+	}
+	v.ok("%s", strings.Join(found, ", "))
+}

@@ -1,0 +1,111 @@
+package journal
+
+import (
+	"time"
+
+	"github.com/wakerelay/wakerelay/internal/fleet"
+	"github.com/wakerelay/wakerelay/internal/storage/spool"
+	"github.com/wakerelay/wakerelay/wake"
+)
+
+// Entry is a stored wake.
+type Entry struct {
+	Seq int64
+	// Routed is its place among routed wakes, or 0 with the reason in NotRouted.
+	Routed    int64
+	NotRouted string
+	Unplanned bool
+	Settled   *fleet.Settlement
+	// Origin is kept only for a wake that may be delivered.
+	Origin *spool.Origin
+	Wake   wake.Wake
+}
+
+// Delivery is a fleet.Delivery of the wake at Seq.
+type Delivery struct {
+	fleet.Delivery
+	Seq int64
+	// FirstDue is where latency and the give-up time count from.
+	FirstDue time.Time
+}
+
+// Queued is a pending or failed delivery, with what the relay needs to queue it.
+type Queued struct {
+	Delivery
+	ID, Handle string
+}
+
+// Agent is a fleet.Agent with what the relay must remember about it.
+type Agent struct {
+	fleet.Agent
+	// Base is the state of the main thread, under any open prompt.
+	Base    wake.State `json:"base"`
+	Prompts []*Prompt  `json:"prompts,omitempty"`
+	// Unattended are the routed wakes that a new prompt will settle.
+	Unattended []string `json:"unattended,omitempty"`
+	// TurnWake ended the last turn, if no new one has begun. NoIdle is why its idle notice is not to be routed.
+	TurnWake string `json:"turn_wake,omitempty"`
+	NoIdle   string `json:"no_idle,omitempty"`
+	// Held is a Stop that waits for subagents, and Stalled the wake about the present silence.
+	Held    string `json:"held,omitempty"`
+	Stalled string `json:"stalled,omitempty"`
+	// Inferred is the last interruption that was read from the transcript.
+	Inferred string `json:"inferred,omitempty"`
+	// Deciding is a Stop whose hook waits for the orchestrator.
+	Deciding string `json:"deciding,omitempty"`
+	// TurnBegan and TurnOffset place the turn in time and in the transcript.
+	TurnBegan  time.Time `json:"turn_began,omitzero"`
+	TurnOffset int64     `json:"turn_offset,omitempty"`
+	// Former are its session ids before /clear; Continues is true between a session's end and the next one's start.
+	Former    []string `json:"former,omitempty"`
+	Continues bool     `json:"continues,omitempty"`
+	// Ended is the last session whose end was told.
+	Ended string `json:"ended,omitempty"`
+}
+
+// Watched is true while something may have to be told about the agent with no event from it.
+func (a *Agent) Watched() bool {
+	return a.Held != "" || a.State != wake.StateTerminated &&
+		(a.Origin.Process.PID != 0 || len(a.Prompts) > 0 || a.Base == wake.StateWorking && a.Stalled == "")
+}
+
+// Prompt is an open dialog.
+type Prompt struct {
+	ID      string     `json:"id"`
+	Repeats []string   `json:"repeats,omitempty"`
+	State   wake.State `json:"state"`
+	At      time.Time  `json:"at"`
+	Actions []string   `json:"actions,omitempty"`
+	// Mailbox, Remembers and Offset are as in its event.
+	Mailbox   bool  `json:"mailbox,omitempty"`
+	Remembers bool  `json:"remembers,omitempty"`
+	Offset    int64 `json:"offset,omitempty"`
+	// Seen is true once the dialog was on the screen.
+	Seen bool `json:"seen,omitempty"`
+	// Posted is an answer that the hook has yet to take; Keyed is who last pressed keys at the dialog.
+	Posted *fleet.Settlement `json:"posted,omitempty"`
+	Keyed  *fleet.Settlement `json:"keyed,omitempty"`
+}
+
+// Destination is a destination's counts, and the limits that must survive a restart.
+type Destination struct {
+	Sent           int   `json:"sent"`
+	TotalLatencyMS int64 `json:"total_latency_ms"`
+	// Problem is from the last attempt, unless that succeeded.
+	Problem string `json:"problem,omitempty"`
+	// HaltedUnder is the stamp of the config under which the destination was stopped.
+	HaltedUnder string    `json:"halted_under,omitempty"`
+	PausedUntil time.Time `json:"paused_until,omitzero"`
+	// Attempts are those of the last minute, for the rate limit.
+	Attempts []time.Time         `json:"attempts,omitempty"`
+	Breakers map[string]*Breaker `json:"breakers,omitempty"`
+}
+
+// Breaker is the circuit breaker of one lane that has been failing.
+type Breaker struct {
+	Failures  int       `json:"failures"`
+	Successes int       `json:"successes,omitempty"`
+	ProbeAt   time.Time `json:"probe_at,omitzero"`
+	// Culprit is the agent that all the failures came from, if there is one.
+	Culprit string `json:"culprit,omitempty"`
+}

@@ -1,0 +1,76 @@
+// Package launch wakes the relay, and starts it when none runs.
+package launch
+
+import (
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"github.com/gofrs/flock"
+
+	"github.com/wakerelay/wakerelay/internal/program/claude"
+	"github.com/wakerelay/wakerelay/internal/system/install"
+	"github.com/wakerelay/wakerelay/internal/system/paths"
+	"github.com/wakerelay/wakerelay/internal/system/proc"
+	"github.com/wakerelay/wakerelay/registry"
+)
+
+// Poke tells the relay that the spool has news, without waiting for it.
+func Poke(dirs paths.Dirs) error {
+	if knock(dirs.Socket()) {
+		return nil
+	}
+	return Start(dirs)
+}
+
+// Start starts a relay unless one holds the lock. That one is starting, and will read the spool,
+// or leaving, and looks at the spool once more after it lets go.
+func Start(dirs paths.Dirs) error {
+	if Held(dirs) {
+		return nil
+	}
+	program, err := install.Beside(install.CLI)
+	if err != nil {
+		return err
+	}
+	cmd := exec.Command(program, "serve", "--on-demand")
+	cmd.Env, cmd.Dir = Environment(), "/"
+	keepDescriptors()
+	return proc.StartDetached(cmd)
+}
+
+// Revive starts a relay in place of one that was killed. One that was stopped has removed its socket.
+func Revive(dirs paths.Dirs) error {
+	if _, err := os.Stat(dirs.Socket()); err == nil {
+		return Start(dirs)
+	}
+	return nil
+}
+
+// Held is true while a relay holds the state folder's lock.
+func Held(dirs paths.Dirs) bool {
+	// Shared, so that two who only look do not take each other for a relay.
+	lock := flock.New(dirs.RelayLock(), flock.SetFlag(os.O_RDONLY))
+	defer lock.Close()
+	free, err := lock.TryRLock()
+	return err == nil && !free
+}
+
+// Environment is this process's, without what belongs to its pane and its agent.
+func Environment() []string {
+	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		switch name {
+		case "TMUX", "TMUX_PANE", "ZELLIJ", "ZELLIJ_SESSION_NAME", "ZELLIJ_PANE_ID", "WEZTERM_PANE", "KITTY_WINDOW_ID",
+			"ITERM_SESSION_ID", "WINDOWID", "OPENCLAW_SHELL", "PWD", "OLDPWD":
+			return true
+		}
+		return claude.OwnsVariable(name) || isAgentSetting(name)
+	})
+}
+
+func isAgentSetting(name string) bool {
+	key, ours := strings.CutPrefix(name, "WAKERELAY_")
+	return ours && (key == "OFF" || key == "CHILD" || slices.Contains(registry.SettingKeys(), strings.ToLower(key)))
+}

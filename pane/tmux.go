@@ -1,0 +1,82 @@
+package pane
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/wakerelay/wakerelay/internal/system/proc"
+)
+
+// tmuxFacts ends with the session's name, which may hold spaces.
+const tmuxFacts = "#{pid} #{pane_pid} #{pane_height} #{alternate_on} #{pane_in_mode} #{pane_input_off} #{pane_tty} #{session_name}"
+
+func (r Ref) tmux(ctx context.Context, stdin string, args ...string) (string, error) {
+	// Without -u, a client in an ASCII locale is sent "_" for other characters.
+	cmd := r.command(ctx, append([]string{"-u", "-S", r.Socket}, args...)...)
+	if stdin != "" {
+		cmd.Stdin = strings.NewReader(stdin)
+	}
+	return r.output(ctx, cmd)
+}
+
+func (r Ref) tmuxCapture(ctx context.Context, lines int) (Capture, error) {
+	end := "end-" + strconv.FormatUint(rand.Uint64(), 36) // no row of the pane can pass for it
+	output, said, err := proc.Output(ctx, end, r.Program, "-u", "-S", r.Socket,
+		"display-message", "-p", "-t", r.ID, tmuxFacts, ";",
+		"capture-pane", "-p", "-e", "-t", r.ID, "-S", strconv.Itoa(-lines), ";",
+		"display-message", "-p", end)
+	if err != nil {
+		return Capture{Ref: r}, r.failure(err, said)
+	}
+	return r.parseTmux(string(output))
+}
+
+func (r Ref) parseTmux(output string) (Capture, error) {
+	const server, panePID, height, alternate, inMode, inputOff, tty, session = 0, 1, 2, 3, 4, 5, 6, 7
+	header, styled, _ := strings.Cut(output, "\n")
+	facts := strings.SplitN(header, " ", session+1)
+	if len(facts) <= session {
+		return Capture{Ref: r}, fmt.Errorf("tmux did not describe pane %s", r.ID)
+	}
+	if facts[server] != strconv.Itoa(r.ServerPID) {
+		return Capture{Ref: r}, fmt.Errorf("tmux was restarted, so %s is another pane now", r.ID)
+	}
+	r.Session, r.TTY = facts[session], facts[tty]
+	r.PID, _ = strconv.Atoi(facts[panePID])
+	if facts[alternate] == "1" {
+		// The history above an alternate screen is what ran before the agent.
+		rows, _ := strconv.Atoi(facts[height])
+		styled = lastRows(styled, max(rows, 0))
+	}
+	return Capture{Ref: r, Styled: styled, InMode: facts[inMode] != "0", InputOff: facts[inputOff] == "1"}, nil
+}
+
+// tmuxPaste passes text on stdin, since tmux takes an argument's trailing ";" for a separator.
+// A paste is not copied to synchronized panes, but in copy mode it would lose its brackets.
+func (r Ref) tmuxPaste(ctx context.Context, text string) error {
+	if text == "" {
+		return nil
+	}
+	buffer := fmt.Sprintf("wakerelay-%d-%s", os.Getpid(), r.ID)
+	_, err := r.tmux(ctx, text,
+		"copy-mode", "-q", "-t", r.ID, ";",
+		"load-buffer", "-b", buffer, "-", ";",
+		"copy-mode", "-q", "-t", r.ID, ";",
+		"paste-buffer", "-p", "-r", "-d", "-b", buffer, "-t", r.ID)
+	return err
+}
+
+// tmuxPress takes the pane out of synchronize-panes for the one key. The server runs the list without a break.
+func (r Ref) tmuxPress(ctx context.Context, key Key) error {
+	send := fmt.Sprintf("send-keys -t %s %s", r.ID, key)
+	alone := fmt.Sprintf(`set -p -t %[1]s synchronize-panes off ; %[2]s ; set -pu -t %[1]s synchronize-panes ; `+
+		`if -F -t %[1]s "#{pane_synchronized}" "" "set -p -t %[1]s synchronize-panes on"`, r.ID, send)
+	_, err := r.tmux(ctx, "",
+		"copy-mode", "-q", "-t", r.ID, ";",
+		"if-shell", "-F", "-t", r.ID, "#{pane_synchronized}", alone, send)
+	return err
+}

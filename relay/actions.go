@@ -1,0 +1,92 @@
+package relay
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/wakerelay/wakerelay/internal/storage/journal"
+	"github.com/wakerelay/wakerelay/wake"
+)
+
+// actions lists the commands that are valid in the wake's state. own is the prompt that the wake is, if it is one.
+func (a *agent) actions(w *wake.Wake, own *journal.Prompt, routed bool) []string {
+	if own == nil && len(a.Prompts) > 0 && w.State != wake.StateTerminated {
+		own = a.Prompts[0]
+	}
+	if own != nil {
+		return append([]string{}, own.Actions...)
+	}
+	var verbs []string
+	switch w.State {
+	case wake.StateIdle, wake.StateError:
+		verbs = []string{"type <text>", "clear_then <text>", "snapshot"}
+	case wake.StateWorking, wake.StateAnswerSubmitted:
+		verbs = []string{"type <text>", "esc", "snapshot"}
+	case wake.StateMenu:
+		verbs = []string{"choose <n>", "esc", "snapshot"}
+	}
+	actions := sends(w, a.Origin.Pane != nil, verbs...)
+	if routed && !informs(w.Status) {
+		actions = append(actions, "wakerelay ack "+w.ID)
+	}
+	return actions
+}
+
+func sends(w *wake.Wake, inPane bool, verbs ...string) []string {
+	actions := []string{}
+	for _, verb := range verbs {
+		if inPane {
+			actions = append(actions, "wakerelay send "+w.Session.Handle+" "+verb)
+		}
+	}
+	return actions
+}
+
+func promptActions(w *wake.Wake, p *journal.Prompt, inPane bool) []string {
+	var flags []string
+	switch prompt := w.Prompt; {
+	case !answerable(prompt, p, inPane):
+		choose := "choose <n>"
+		if prompt.Kind != wake.PromptQuestion {
+			choose += " --prompt " + w.ID
+		}
+		return sends(w, inPane, choose, "esc", "snapshot")
+	case prompt.Kind == wake.PromptQuestion:
+		flags = replyFlags(prompt.Questions)
+	case prompt.Kind == wake.PromptPlan:
+		flags = []string{"--allow", "--deny <feedback>"}
+	case p.Remembers:
+		flags = []string{"--allow", "--always", "--deny <reason>"}
+	default:
+		flags = []string{"--allow", "--deny <reason>"}
+	}
+	for i, flag := range flags {
+		flags[i] = "wakerelay answer " + w.ID + " " + flag
+	}
+	return slices.Concat(flags, sends(w, inPane, "esc", "snapshot"))
+}
+
+// answerable is true when `answer` has a way in: a hook that waits, or the keys of a permission dialog.
+func answerable(prompt *wake.Prompt, p *journal.Prompt, inPane bool) bool {
+	return p.Mailbox || inPane && prompt.Kind == wake.PromptPermission && prompt.ToolName != ""
+}
+
+func replyFlags(questions []wake.Question) []string {
+	if len(questions) == 1 && !questions[0].MultiSelect {
+		var flags []string
+		for i := range questions[0].Options {
+			flags = append(flags, fmt.Sprintf("--reply %d", i+1))
+		}
+		return append(flags, "--reply <text>")
+	}
+	var flags []string
+	for _, question := range questions {
+		if question.MultiSelect {
+			flags = append(flags, "--reply <numbers>")
+		} else {
+			flags = append(flags, "--reply <n>")
+		}
+	}
+	return []string{strings.Join(flags, " ")}
+}

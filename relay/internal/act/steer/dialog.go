@@ -1,0 +1,108 @@
+package steer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/wakerelay/wakerelay/internal/fleet"
+	"github.com/wakerelay/wakerelay/internal/program/claude/screen"
+	"github.com/wakerelay/wakerelay/internal/text/plain"
+	"github.com/wakerelay/wakerelay/pane"
+	"github.com/wakerelay/wakerelay/wake"
+)
+
+// maxReason keeps a reason short enough to be read back from the dialog's text field.
+const maxReason = 700
+
+// AnswerDialog answers a permission dialog by keys, for a subagent's prompt, where no hook may wait.
+// With no dialog at all it wraps fleet.ErrSettled; with something else in front, which this one may be behind, ErrNotNow.
+func AnswerDialog(ctx context.Context, a Agent, p wake.Prompt, r fleet.Reply) error {
+	if p.Kind != wake.PromptPermission || p.ToolName == "" {
+		return errors.New("only a permission that names its tool can be answered by keys; see `wakerelay send AGENT snapshot`, then choose")
+	}
+	d := &driver{Agent: a}
+	v, err := d.prepare(ctx, func(v view) bool { return v.choosing() && v.Shows(p) })
+	switch {
+	case err != nil:
+		return err
+	case v.Input && v.Dialog == nil:
+		return fmt.Errorf("%w: its dialog is not on the screen: %s", fleet.ErrSettled, v)
+	case !v.Shows(p):
+		return notNow("this prompt is not the one on the screen: %s", v)
+	case v.Input || v.Dialog.Editing:
+		return notNow("a person is typing: %s", v)
+	}
+	option, err := optionFor(v, r.Decision)
+	if err != nil {
+		return err
+	}
+	key, err := optionKey(v, option.Number)
+	if err != nil {
+		return err
+	}
+	if err := d.settle(ctx, v); err != nil {
+		return err
+	}
+	if reason := plain.Clip(plain.Line(r.Reason), maxReason); r.Decision == fleet.Deny && reason != "" {
+		if key, err = d.writeReason(ctx, v, p, option, reason); err != nil {
+			return err
+		}
+	}
+	_, err = d.step(ctx, key, func(v view) bool { return v.readable() && !v.Shows(p) })
+	return err
+}
+
+func optionFor(v view, decision fleet.Decision) (screen.Option, error) {
+	var option screen.Option
+	found := false
+	switch decision {
+	case fleet.Allow:
+		option, found = v.Once()
+	case fleet.Always:
+		option, found = v.Always()
+	case fleet.Deny:
+		option, found = v.Refusal()
+	}
+	if !found {
+		return option, fmt.Errorf("the dialog has no option for --%s: %s", decision, listOptions(v))
+	}
+	return option, nil
+}
+
+// writeReason fills the text field of the refusing option, if it has one, and returns the key that then denies.
+func (d *driver) writeReason(ctx context.Context, v view, p wake.Prompt, no screen.Option, reason string) (pane.Key, error) {
+	// Each step checks that the dialog is still this one, as a person may answer it meanwhile.
+	then := func(done func(view) bool) func(view) bool {
+		return func(now view) bool { return now.readable() && (!now.Shows(p) || done(now)) }
+	}
+	amendable := v.Dialog.Amendable
+	var err error
+	for range v.Options {
+		if at := v.Selected().Number; err == nil && v.Shows(p) && at < no.Number {
+			v, err = d.step(ctx, pane.Down, then(lasting(func(now view) bool { return now.Selected().Number != at })))
+		}
+	}
+	onRefusal := func() bool { return err == nil && v.Shows(p) && v.Selected().Number == no.Number }
+	if onRefusal() && !amendable && !v.Dialog.Amendable {
+		return pane.Enter, nil
+	}
+	if onRefusal() {
+		v, err = d.step(ctx, pane.Tab, then(lasting(func(now view) bool { return now.Dialog.Editing })))
+	}
+	if onRefusal() {
+		err = d.paste(ctx, reason)
+	}
+	if onRefusal() {
+		v, err = d.await(ctx, effectTime, then(lasting(func(now view) bool {
+			return strings.HasSuffix(squeeze(now.Selected().Label), squeeze(reason))
+		})))
+	}
+	if !onRefusal() {
+		return "", unconfirmed("the denial was begun, but not sent", v, err)
+	}
+	return pane.Enter, nil
+}
+
+func squeeze(text string) string { return strings.Join(strings.Fields(text), "") }

@@ -1,0 +1,183 @@
+package steer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/wakerelay/wakerelay/internal/fleet"
+	"github.com/wakerelay/wakerelay/pane"
+	"github.com/wakerelay/wakerelay/wake"
+)
+
+func (d *driver) typeText(ctx context.Context, text string, awaited *wake.Prompt) error {
+	v, err := d.enterText(ctx, text, awaited)
+	if err != nil {
+		return err
+	}
+	return d.submitDraft(ctx, v)
+}
+
+// enterText returns once the input is seen to hold text and nothing else, with no dialog open.
+func (d *driver) enterText(ctx context.Context, text string, awaited *wake.Prompt) (view, error) {
+	// A prompt's event comes before its dialog is drawn.
+	v, err := d.prepare(ctx, func(v view) bool { return v.choosing() || v.Dialog != nil || v.Input && awaited == nil })
+	switch {
+	case err != nil:
+		return v, err
+	case v.Dialog != nil:
+		return v, notNow("%s; settle it with `wakerelay answer`, or dismiss it with esc", v)
+	case !v.Input:
+		return v, notNow("%s", v)
+	case v.DraftSpells(text):
+		// Left by an earlier try. Its closing space is not to be seen.
+		text, v.Draft = "", text
+	case v.Draft != "":
+		return v, notNow("%s, which a person may be writing", v)
+	}
+	want := v.Draft + text
+	if err := d.write(ctx, text); err != nil {
+		return v, err
+	}
+	echoed := lasting(func(v view) bool { return v.DraftIs(want) })
+	mixed := lasting(func(v view) bool { return !v.DraftIs(want) && strings.Contains(squeeze(v.Draft), squeeze(want)) })
+	v, err = d.await(ctx, effectTime, func(v view) bool { return echoed(v) || mixed(v) || v.choosing() })
+	if err == nil && v.choosing() {
+		// The current client moves a paste that meets a dialog into the input.
+		v, err = d.await(ctx, drawTime, func(v view) bool { return v.DraftIs(want) })
+	}
+	switch {
+	case err != nil || !v.DraftIs(want):
+	case v.Dialog == nil:
+		return v, nil
+	case d.erase(ctx, v) == nil:
+		return v, notNow("a %s dialog opened meanwhile, so the text was taken back", v.Dialog.Kind)
+	}
+	return v, unconfirmed("the text was pasted, but Enter was not pressed", v, err)
+}
+
+// write pastes text. A leading "!" goes as a key, which alone switches the old client to shell mode.
+func (d *driver) write(ctx context.Context, text string) error {
+	command, isShell := strings.CutPrefix(text, "!")
+	if !isShell {
+		return failedToSend(d.paste(ctx, text))
+	}
+	v, err := d.step(ctx, pane.Bang, lasting(func(v view) bool { return v.Draft == "!" }))
+	if err != nil {
+		return err
+	}
+	if err := d.paste(ctx, command); err != nil {
+		return unconfirmed("the input was left in shell mode", v, err)
+	}
+	return nil
+}
+
+// erase empties the input, a row at a time, and stops if anything is added meanwhile.
+func (d *driver) erase(ctx context.Context, v view) error {
+	ctx, cancel := context.WithTimeout(ctx, effectTime)
+	defer cancel()
+	for v.Input && v.Draft != "" {
+		before := v
+		// Backspace joins lines and leaves shell mode. In a dialog, neither key does anything.
+		for _, key := range []pane.Key{pane.EraseLine, pane.Backspace} {
+			if err := d.press(ctx, key); err != nil {
+				return err
+			}
+			time.Sleep(pollTime) // keys that arrive together are read as a paste
+		}
+		var err error
+		if v, err = d.await(ctx, settleTime, changedFrom(before)); err != nil && !errors.Is(err, errNoChange) {
+			return err
+		}
+		if !strings.HasPrefix(squeeze(before.Draft), squeeze(v.Draft)) {
+			return errors.New("somebody is typing")
+		}
+	}
+	return nil
+}
+
+// submitDraft presses Enter on the draft that v has just shown.
+func (d *driver) submitDraft(ctx context.Context, before view) error {
+	if err := d.press(ctx, pane.Enter); err != nil {
+		return unconfirmed("the text is in the input, but Enter failed", before, err)
+	}
+	if strings.HasPrefix(before.Draft, "/") || strings.HasPrefix(before.Draft, "!") {
+		return d.confirmLocal(ctx, before)
+	}
+	var heard atomic.Bool
+	var listening sync.WaitGroup
+	defer listening.Wait()
+	ctx, cancel := context.WithTimeout(ctx, effectTime)
+	defer cancel()
+	listening.Go(func() { heard.Store(d.witness.Submitted(ctx) == nil) })
+	// The event alone could be another prompt's. The old client sends none until a queued text has its turn.
+	v, err := d.await(ctx, effectTime, func(v view) bool { return v.Draft != before.Draft && heard.Load() || v.Queued })
+	if err == nil {
+		return nil
+	}
+	listening.Wait()
+	// The focus may have left a zellij pane by now; then the event is all there is.
+	if heard.Load() && (v.Draft != before.Draft || errors.Is(err, pane.ErrUnfocused)) {
+		return nil
+	}
+	return unconfirmed("Enter was pressed, but the agent reported no prompt", v, err)
+}
+
+// confirmLocal follows a slash or shell command, for which the client may send no event.
+func (d *driver) confirmLocal(ctx context.Context, before view) error {
+	v, err := d.await(ctx, effectTime, func(v view) bool { return v.readable() && v.Draft != before.Draft })
+	if err != nil {
+		if d.exits(ctx) {
+			return nil
+		}
+		return unconfirmed("Enter was pressed, but the command was not seen to start", v, err)
+	}
+	name := strings.TrimPrefix(strings.Fields(before.Draft)[0], "/")
+	v, _ = d.await(ctx, settleTime, func(v view) bool { return v.choosing() || v.UnknownCommand == name })
+	if v.UnknownCommand == name && name != "" {
+		return fmt.Errorf("the agent has no command /%s", name)
+	}
+	return nil
+}
+
+// exits is true if the agent ends in a moment, as after /exit.
+func (d *driver) exits(ctx context.Context) bool {
+	for deadline := time.Now().Add(settleTime); !d.Process.Gone() && ctx.Err() == nil && time.Now().Before(deadline); {
+		time.Sleep(pollTime)
+	}
+	return d.Process.Gone()
+}
+
+func (d *driver) clearThen(ctx context.Context, c Command) error {
+	// A queued /clear would run some time later, with nothing to follow it.
+	v, err := d.prepare(ctx, func(v view) bool { return v.readable() && !v.Busy })
+	if err != nil {
+		return err
+	}
+	if v.Busy && v.Dialog == nil {
+		return notNow("the agent is working; wait for its wake, or stop it with esc")
+	}
+	if v, err = d.enterText(ctx, "/clear", c.Awaited); err != nil {
+		return err
+	}
+	if err := d.press(ctx, pane.Enter); err != nil {
+		return unconfirmed("/clear is in the input, but Enter failed", v, err)
+	}
+	waiting, cancel := context.WithTimeout(ctx, effectTime)
+	defer cancel()
+	if d.witness.Cleared(waiting) != nil {
+		v, err = d.look(ctx)
+		return unconfirmed("/clear was sent, but the agent reported no new session, so the text was not", v, err)
+	}
+	// Other SessionStart hooks may still run.
+	_, _ = d.await(ctx, effectTime, func(v view) bool { return v.Input && !v.Busy && !v.DraftSpells("/clear") })
+	if err = d.typeText(ctx, fleet.AsTyped(c.Text), nil); errors.Is(err, fleet.ErrNotNow) {
+		// Not ErrNotNow any more: trying the whole command again would clear again.
+		return errors.New("the session was cleared, but the text was not sent: " + err.Error())
+	}
+	return err
+}
