@@ -5,16 +5,16 @@ import (
 	"context"
 
 	"github.com/wakerelay/wakerelay/internal/guard"
+	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/internal/program/claude"
 	"github.com/wakerelay/wakerelay/internal/text/secrets"
 	"github.com/wakerelay/wakerelay/wake"
 )
 
 func (h *hook) runGuard(setup guard.Setup) {
-	call := guard.Call{Tool: h.Call.Tool, Oversized: h.Call.Oversized, Cwd: h.Cwd, SessionID: h.SessionID}
-	if !call.Oversized {
-		call.Input = []byte(h.Call.Input)
-	}
+	call := guard.Call{Cwd: h.Cwd, SessionID: h.SessionID}
+	call.Call = program.Call{Kind: claude.KindOf(h.Call.Tool), Tool: h.Call.Tool, Input: h.Call.Input, Oversized: h.Call.Oversized}
+	call.Effect = claude.EffectOf(call.Call)
 	h.verdict = guard.Check(context.Background(), setup, call)
 	reason := ""
 	if h.verdict.Deny {

@@ -1,10 +1,10 @@
 package registry
 
 import (
-	"path"
 	"slices"
 	"strings"
 
+	"github.com/wakerelay/wakerelay/internal/fleet/names"
 	"github.com/wakerelay/wakerelay/wake"
 )
 
@@ -62,10 +62,7 @@ func (d Destination) Off() bool { return d.Enabled != nil && !*d.Enabled }
 
 // Accepts applies the filters.
 func (d Destination) Accepts(w *wake.Wake) bool {
-	fitsAgent := func(pattern string) bool {
-		fits, _ := path.Match(pattern, w.Session.AgentID)
-		return fits || pattern == w.Session.AgentID || pattern == w.Session.Handle
-	}
+	fitsAgent := func(name string) bool { return names.Match(name, w.Session) != names.No }
 	return (len(d.Agents) == 0 || slices.ContainsFunc(d.Agents, fitsAgent)) &&
 		(len(d.Triggers) == 0 || slices.Contains(d.Triggers, w.Trigger)) &&
 		(len(d.Statuses) == 0 || slices.Contains(d.Statuses, w.Status))

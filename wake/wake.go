@@ -3,6 +3,7 @@
 package wake
 
 import (
+	"bytes"
 	"encoding/json"
 	"time"
 )
@@ -67,9 +68,28 @@ type Prompt struct {
 	Questions []Question      `json:"questions,omitempty"`
 	ToolName  string          `json:"tool_name,omitempty"`
 	ToolInput json.RawMessage `json:"tool_input,omitempty"`
-	Plan      string          `json:"plan,omitempty"`
+	// SubjectKey is the key in ToolInput that says most about the call, such as its command or its file.
+	SubjectKey string `json:"subject_key,omitempty"`
+	// SubjectSaysAll is true when nothing else in ToolInput changes what the call does.
+	SubjectSaysAll bool   `json:"subject_says_all,omitempty"`
+	Plan           string `json:"plan,omitempty"`
 	// Truncated is true when ToolInput or Plan was cut to the size limit.
 	Truncated bool `json:"truncated,omitempty"`
+}
+
+// Subject is what a permission asks for: the value of SubjectKey, or without one all of ToolInput.
+// saysAll is true when a person who reads it knows what the call would do.
+func (p *Prompt) Subject() (subject string, saysAll bool) {
+	var fields map[string]json.RawMessage
+	if json.Unmarshal(p.ToolInput, &fields) != nil {
+		return "", false
+	}
+	if p.SubjectKey != "" && json.Unmarshal(fields[p.SubjectKey], &subject) == nil && subject != "" {
+		return subject, p.SubjectSaysAll && !p.Truncated
+	}
+	var compact bytes.Buffer
+	err := json.Compact(&compact, p.ToolInput)
+	return compact.String(), err == nil && !p.Truncated
 }
 
 // Question is one of up to four that an agent asks at once.

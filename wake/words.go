@@ -1,41 +1,5 @@
 package wake
 
-// Trigger is the event that caused a wake.
-type Trigger string
-
-// The triggers. Later releases may add more.
-const (
-	TriggerResponseComplete Trigger = "response_complete"
-	TriggerQuestion         Trigger = "ask_user_question"
-	TriggerQuestionAnswered Trigger = "ask_user_question_answered"
-	TriggerPlanReady        Trigger = "plan_ready"
-	TriggerPermission       Trigger = "permission_prompt"
-	TriggerIdle             Trigger = "idle_prompt"
-	TriggerAPIError         Trigger = "api_error"
-	TriggerToolFailure      Trigger = "tool_failure"
-	TriggerInterrupted      Trigger = "interrupted"
-	TriggerPreCompact       Trigger = "pre_compact"
-	TriggerSessionStart     Trigger = "session_start"
-	TriggerSessionEnd       Trigger = "session_end"
-	TriggerSessionLost      Trigger = "session_lost"
-	TriggerStalled          Trigger = "stalled"
-	TriggerSubagentComplete Trigger = "subagent_complete"
-	TriggerToolUsed         Trigger = "tool_used"
-	TriggerGuardDenied      Trigger = "guard_denied"
-	// TriggerNotice is a message for people from an orchestrator, or a test.
-	TriggerNotice Trigger = "notice"
-)
-
-// Triggers lists every trigger that this release emits.
-func Triggers() []Trigger {
-	return []Trigger{
-		TriggerResponseComplete, TriggerQuestion, TriggerQuestionAnswered, TriggerPlanReady,
-		TriggerPermission, TriggerIdle, TriggerAPIError, TriggerToolFailure, TriggerInterrupted,
-		TriggerPreCompact, TriggerSessionStart, TriggerSessionEnd, TriggerSessionLost, TriggerStalled,
-		TriggerSubagentComplete, TriggerToolUsed, TriggerGuardDenied, TriggerNotice,
-	}
-}
-
 // Status is a wake's headline for people.
 type Status string
 

@@ -88,7 +88,7 @@ func notice(id, agent string, status wake.Status, text string) wake.Wake {
 func permission(id, agent, command string) wake.Wake {
 	w := notice(id, agent, wake.StatusPermission, "")
 	input, _ := json.Marshal(map[string]string{"command": command})
-	w.Prompt = &wake.Prompt{Kind: wake.PromptPermission, ToolName: "Bash", ToolInput: input}
+	w.Prompt = &wake.Prompt{Kind: wake.PromptPermission, ToolName: "Bash", ToolInput: input, SubjectKey: "command", SubjectSaysAll: true}
 	return w
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/wakerelay/wakerelay/delivery"
 	"github.com/wakerelay/wakerelay/delivery/command"
 	"github.com/wakerelay/wakerelay/internal/fleet"
+	"github.com/wakerelay/wakerelay/internal/fleet/names"
 	"github.com/wakerelay/wakerelay/internal/text/plain"
 	"github.com/wakerelay/wakerelay/wake"
 )
@@ -27,7 +28,7 @@ func (destination) Traits() delivery.Traits {
 
 // Decline keeps the orchestrator from waking itself for ever.
 func (d destination) Decline(w wake.Wake) string {
-	if !w.Session.Headless && (fleet.Agent{Session: w.Session}).Answers(d.setup.Target) {
+	if !w.Session.Headless && names.Match(d.setup.Target, w.Session) != names.No {
 		return "it is the orchestrator's own wake"
 	}
 	return ""

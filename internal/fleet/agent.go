@@ -3,7 +3,6 @@ package fleet
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/wakerelay/wakerelay/internal/storage/spool"
@@ -56,42 +55,6 @@ func (a Agent) NeedsSomeone() bool {
 		return a.LastWake != "" && !a.Attended
 	}
 	return a.Status == wake.StatusStalled && !a.Attended
-}
-
-// Answers is true when name is the agent's handle, agent_id, multiplexer session, label or session id.
-func (a Agent) Answers(name string) bool {
-	return name != "" && (name == a.Handle || name == a.AgentID || name == a.TmuxSessionName || name == a.Label || name == a.SessionID)
-}
-
-// Find picks the one agent that name fits. A handle wins, and a living agent over one that has ended.
-func Find(agents []Agent, name string) (Agent, error) {
-	var living, ended []Agent
-	for _, agent := range agents {
-		switch {
-		case agent.Handle == name:
-			return agent, nil
-		case !agent.Answers(name):
-		case agent.State == wake.StateTerminated:
-			ended = append(ended, agent)
-		default:
-			living = append(living, agent)
-		}
-	}
-	fits := living
-	if len(fits) == 0 {
-		fits = ended
-	}
-	switch len(fits) {
-	case 0:
-		return Agent{}, fmt.Errorf("no agent is called %q; `wakerelay status` lists them", name)
-	case 1:
-		return fits[0], nil
-	}
-	choices := make([]string, len(fits))
-	for i, agent := range fits {
-		choices[i] = strings.Join(strings.Fields(fmt.Sprintf("%s (%s %s %s)", agent.Handle, agent.State, agent.Pane, agent.Cwd)), " ")
-	}
-	return Agent{}, fmt.Errorf("%q fits %d agents; use a handle: %s", name, len(fits), strings.Join(choices, ", "))
 }
 
 // Age is a duration in its largest unit, such as "12s", "5m" or "3h".

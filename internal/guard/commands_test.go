@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/wakerelay/wakerelay/internal/guard"
+	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/registry"
 )
 
@@ -71,7 +72,7 @@ func TestHugeCommandsGetAnAnswer(t *testing.T) {
 		u.expect("SKIP_HOOKS", u.bash(command))
 	}
 	u.expect("TOO_LARGE", u.bash("echo "+strings.Repeat("a", 600_000)))
-	u.expect("TOO_LARGE", guard.Call{Tool: "Write", Oversized: true})
+	u.expect("TOO_LARGE", guard.Call{Call: program.Call{Kind: program.CallWrite, Tool: "Write", Oversized: true}})
 }
 
 func FuzzCheck(f *testing.F) {
@@ -87,7 +88,7 @@ func FuzzCheck(f *testing.F) {
 	cwd := f.TempDir()
 	f.Fuzz(func(t *testing.T, command string) {
 		input, _ := json.Marshal(map[string]string{"command": command})
-		report := guard.Try(t.Context(), setup, guard.Call{Tool: "Bash", Input: input, Cwd: cwd})
+		report := guard.Try(t.Context(), setup, claudeCall("Bash", string(input), cwd))
 		if notices := strings.Join(report.Notices, "\n"); strings.Contains(notices, "internal error") {
 			t.Error(notices)
 		}
@@ -96,7 +97,7 @@ func FuzzCheck(f *testing.F) {
 
 func BenchmarkOrdinaryCommit(b *testing.B) {
 	setup := guard.Setup{Config: registry.Defaults()}
-	call := guard.Call{Tool: "Bash", Input: []byte(`{"command":"git commit -m \"fix: accept empty input\""}`), Cwd: b.TempDir()}
+	call := claudeCall("Bash", `{"command":"git commit -m \"fix: accept empty input\""}`, b.TempDir())
 	for b.Loop() {
 		guard.Check(b.Context(), setup, call)
 	}

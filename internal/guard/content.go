@@ -7,6 +7,7 @@ import (
 	"github.com/wakerelay/wakerelay/internal/guard/checker"
 	"github.com/wakerelay/wakerelay/internal/guard/code"
 	"github.com/wakerelay/wakerelay/internal/guard/shell"
+	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/internal/text/secrets"
 )
 
@@ -41,7 +42,7 @@ func checkGitleaks(r *run, _ *step) {
 }
 
 func (c *inspection) textName() string {
-	if c.Tool == "Bash" {
+	if c.Kind == program.CallCommand {
 		return "the command"
 	}
 	return "the new text"

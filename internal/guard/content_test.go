@@ -16,7 +16,7 @@ func TestSecretsInWrittenContent(t *testing.T) {
 	u.Write(u.Project+"/old.txt", "a "+token)
 	u.expect("SECRET", u.edit("a.txt", "a", token))
 	u.expect("SECRET", u.call("NotebookEdit", "notebook_path", "a.ipynb", "new_source", token))
-	u.expect("SECRET", guard.Call{Tool: "MultiEdit", Input: []byte(`{"file_path":"a","edits":[{"new_string":"a"},{"new_string":"` + token + `"}]}`)})
+	u.expect("SECRET", claudeCall("MultiEdit", `{"file_path":"a","edits":[{"new_string":"a"},{"new_string":"`+token+`"}]}`, ""))
 	u.expect("pass", u.edit("old.txt", token, "removed"))
 	u.expect("pass", u.edit("old.txt", "a "+token, "b "+token))
 	u.expect("pass", u.write("a.txt", "ghp_TEST"+token[4:]))
@@ -86,7 +86,7 @@ func TestRealGofumpt(t *testing.T) {
 	u.Write(u.Project+"/a.go", strings.ReplaceAll(good, "\tb()", "b()"))
 	edits := func(all bool) guard.Call {
 		input := fmt.Sprintf(`{"file_path":"a.go","edits":[{"old_string":"\nb()","new_string":"\n\tb()","replace_all":%v}]}`, all)
-		return guard.Call{Tool: "MultiEdit", Input: []byte(input), Cwd: u.Project}
+		return claudeCall("MultiEdit", input, u.Project)
 	}
 	u.expect("FILE_GOFUMPT", edits(false))
 	u.expect("pass", edits(true))

@@ -16,6 +16,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/wakerelay/wakerelay/internal/guard/code"
+	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/internal/system/files"
 	"github.com/wakerelay/wakerelay/internal/system/paths"
 	"github.com/wakerelay/wakerelay/internal/text/plain"
@@ -65,7 +66,7 @@ func applyExceptions(report *Report, call *inspection, book ledger, spend bool) 
 // token finds the reason of `# EXC:CODE:reason`: in a real comment of a command, or in a comment that a call adds to a file.
 func (c *inspection) token(name string) (reason string, found bool) {
 	comments := c.script.Comments
-	if written := c.steps[0].files; c.Tool != "Bash" && len(written) > 0 {
+	if written := c.steps[0].files; c.Kind != program.CallCommand && len(written) > 0 {
 		before, _ := readFile(written[0].Path)
 		for line := range strings.Lines(c.text) {
 			lead, _, ok := strings.Cut(line, "EXC:")

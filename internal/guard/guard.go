@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/wakerelay/wakerelay/internal/guard/code"
+	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/internal/system/logfile"
 	"github.com/wakerelay/wakerelay/internal/system/paths"
 	"github.com/wakerelay/wakerelay/registry"
@@ -16,10 +17,8 @@ import (
 
 // Call is one tool call that an agent is about to make.
 type Call struct {
-	Tool string
-	// Input is the whole tool_input JSON; nil with Oversized.
-	Input          []byte
-	Oversized      bool
+	program.Call
+	program.Effect
 	Cwd, SessionID string
 }
 

@@ -1,7 +1,6 @@
 package guard
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -9,10 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/wakerelay/wakerelay/internal/guard/git"
 	"github.com/wakerelay/wakerelay/internal/guard/shell"
+	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/internal/text/plain"
 )
 
@@ -35,7 +33,7 @@ type inspection struct {
 	tooLarge, unfollowed string
 }
 
-// step is one command of a Bash call, or the whole of any other call.
+// step is one command of a command line, or the whole of any other call.
 type step struct {
 	shell.Command
 	git   *git.Command
@@ -47,26 +45,20 @@ type step struct {
 // file is a file that a step writes or removes, or that another tool names.
 type file struct {
 	shell.Change
-	edits []edit
+	edits []program.Edit
 	// partial marks Content that is only a piece of the file, in no known place.
 	partial bool
 }
 
-type edit struct {
-	old, new string
-	all      bool
-}
-
 func inspect(ctx context.Context, c Call, policy *policy) *inspection {
 	call := &inspection{Call: c, policy: policy, ctx: ctx, deadline: time.Now().Add(policy.Timeout.Or(3 * time.Second))}
-	input := gjson.ParseBytes(c.Input)
 	switch {
 	case c.Oversized:
 		call.tooLarge = "The call's input is larger than 16 MiB."
-	case c.Tool == "Bash":
-		call.inspectCommand(input.Get("command").Str)
+	case c.Kind == program.CallCommand:
+		call.inspectCommand(c.Command)
 	default:
-		call.inspectFile(input)
+		call.inspectFiles()
 	}
 	if len(call.steps) == 0 {
 		call.steps = []*step{{}}
@@ -79,32 +71,18 @@ func (c *inspection) limited() (context.Context, context.CancelFunc) {
 	return context.WithDeadline(c.ctx, c.deadline)
 }
 
-func (c *inspection) inspectFile(input gjson.Result) {
-	var target file
-	switch c.Tool {
-	case "Write":
-		target.Content = input.Get("content").Str
-	case "Edit", "MultiEdit":
-		edits := []gjson.Result{input}
-		if c.Tool == "MultiEdit" {
-			edits = input.Get("edits").Array()
+func (c *inspection) inspectFiles() {
+	var texts []string
+	c.steps = []*step{{}}
+	for _, named := range c.Files {
+		texts = append(texts, named.Content)
+		if named.Path != "" {
+			target := file{edits: named.Edits, partial: named.Partial}
+			target.Path, target.Content, target.Removes = shell.Resolve(c.Cwd, named.Path), named.Content, named.Removes
+			c.steps[0].files = append(c.steps[0].files, target)
 		}
-		var added []string
-		for _, each := range edits {
-			target.edits = append(target.edits, edit{each.Get("old_string").Str, each.Get("new_string").Str, each.Get("replace_all").Bool()})
-			added = append(added, each.Get("new_string").Str)
-		}
-		target.Content = strings.Join(added, "\n")
-	case "NotebookEdit":
-		target.Content, target.partial = input.Get("new_source").Str, true
-	default:
-		target.Content, target.partial = input.Raw, true
 	}
-	c.text, c.steps = target.Content, []*step{{}}
-	if name := cmp.Or(input.Get("file_path").Str, input.Get("notebook_path").Str, input.Get("path").Str); name != "" {
-		target.Path = shell.Resolve(c.Cwd, name)
-		c.steps[0].files = []file{target}
-	}
+	c.text = strings.Join(texts, "\n")
 }
 
 func (c *inspection) inspectCommand(command string) {
@@ -267,18 +245,18 @@ func (f *file) after() (string, bool) {
 	}
 	content, exists := readFile(f.Path)
 	for _, change := range f.edits {
-		if strings.Contains(content, "\r\n") && !strings.Contains(change.old+change.new, "\r") {
+		if strings.Contains(content, "\r\n") && !strings.Contains(change.Old+change.New, "\r") {
 			// The client edits a CRLF file with LF text, and keeps its line ends.
-			change.old, change.new = strings.ReplaceAll(change.old, "\n", "\r\n"), strings.ReplaceAll(change.new, "\n", "\r\n")
+			change.Old, change.New = strings.ReplaceAll(change.Old, "\n", "\r\n"), strings.ReplaceAll(change.New, "\n", "\r\n")
 		}
-		count := min(1, strings.Count(content, change.old))
-		if change.all {
-			count = strings.Count(content, change.old)
+		count := min(1, strings.Count(content, change.Old))
+		if change.All {
+			count = strings.Count(content, change.Old)
 		}
-		if count == 0 || change.old == "" && exists && content != "" || count*len(change.new) > maxFile {
+		if count == 0 || change.Old == "" && exists && content != "" || count*len(change.New) > maxFile {
 			return "", false
 		}
-		content = strings.Replace(content, change.old, change.new, count)
+		content = strings.Replace(content, change.Old, change.New, count)
 	}
 	return content, true
 }

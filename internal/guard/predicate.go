@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/registry"
 )
 
@@ -52,7 +53,7 @@ func (s subject) hasExtension(extension string) bool {
 
 func (s subject) hasContent(expressions []string) bool {
 	text := s.call.text
-	if s.call.Tool == "Bash" {
+	if s.call.Kind == program.CallCommand {
 		text = strings.TrimSpace(s.step.Name+" "+strings.Join(s.step.Args, " ")) + "\n" + s.file.Content
 	}
 	_, found := firstMatch(expressions, strings.TrimSuffix(text, "\n"))

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/wakerelay/wakerelay/internal/guard"
+	"github.com/wakerelay/wakerelay/internal/program"
+	"github.com/wakerelay/wakerelay/internal/program/claude"
 	"github.com/wakerelay/wakerelay/internal/system/logfile"
 	"github.com/wakerelay/wakerelay/internal/testing/testrig"
 	"github.com/wakerelay/wakerelay/registry"
@@ -57,7 +59,13 @@ func (u user) call(tool string, pairs ...string) guard.Call {
 		input[pair[0]] = pair[1]
 	}
 	data, _ := json.Marshal(input)
-	return guard.Call{Tool: tool, Input: data, Cwd: u.Project, SessionID: "s1"}
+	return claudeCall(tool, string(data), u.Project)
+}
+
+// claudeCall is a call as the hook passes it on from Claude Code.
+func claudeCall(tool, input, cwd string) guard.Call {
+	call := program.Call{Kind: claude.KindOf(tool), Tool: tool, Input: input}
+	return guard.Call{Call: call, Effect: claude.EffectOf(call), Cwd: cwd, SessionID: "s1"}
 }
 
 func (u user) bash(command string) guard.Call { return u.call("Bash", "command", command) }

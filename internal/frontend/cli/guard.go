@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wakerelay/wakerelay/internal/guard"
+	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/internal/text/plain"
 	"github.com/wakerelay/wakerelay/registry"
 )
@@ -80,16 +80,14 @@ func (a *App) guardCall(args []string, write string) (guard.Call, error) {
 	if write != "" || text == "-" {
 		data, err := io.ReadAll(io.LimitReader(a.In, maxInput+1))
 		if err != nil || len(data) > maxInput {
-			return guard.Call{Tool: "Write", Oversized: true}, err
+			return guard.Call{Call: program.Call{Kind: program.CallWrite, Tool: "Write", Oversized: true}}, err
 		}
 		text = string(data)
 	}
 	if write == "" {
-		input, err := json.Marshal(map[string]string{"command": strings.TrimPrefix(text, "\ufeff")})
-		return guard.Call{Tool: "Bash", Input: input}, err
+		return guard.Call{Call: program.Call{Kind: program.CallCommand, Tool: "Bash"}, Effect: program.Effect{Command: strings.TrimPrefix(text, "\ufeff")}}, nil
 	}
-	input, err := json.Marshal(map[string]string{"file_path": write, "content": text})
-	return guard.Call{Tool: "Write", Input: input}, err
+	return guard.Call{Call: program.Call{Kind: program.CallWrite, Tool: "Write"}, Effect: program.Effect{Files: []program.File{{Path: write, Content: text}}}}, nil
 }
 
 func (a *App) printGuardReport(report guard.Report, enabled, asJSON bool) error {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/wakerelay/wakerelay/internal/fleet"
 	"github.com/wakerelay/wakerelay/internal/fleet/control"
+	"github.com/wakerelay/wakerelay/internal/fleet/names"
 	"github.com/wakerelay/wakerelay/internal/program/claude"
 	"github.com/wakerelay/wakerelay/internal/storage/journal"
 	"github.com/wakerelay/wakerelay/internal/storage/spool"
@@ -70,7 +71,7 @@ func (c Client) Knows(ctx context.Context, name string) bool {
 	known := len(spool.List(c.Dirs)) > 0
 	err := c.read(ctx, func(reader *journal.Reader) error {
 		agents, err := reader.Agents()
-		known = known || slices.ContainsFunc(agents, func(a *journal.Agent) bool { return a.Answers(name) })
+		known = known || slices.ContainsFunc(agents, func(a *journal.Agent) bool { return names.Match(name, a.Session) != names.No })
 		return err
 	})
 	return known || err != nil

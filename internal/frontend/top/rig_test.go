@@ -123,7 +123,7 @@ func (r *rig) waiting(handle, id string, prompt *wake.Prompt) fleet.Agent {
 
 func bash(command string) *wake.Prompt {
 	input, _ := json.Marshal(map[string]string{"command": command})
-	return &wake.Prompt{Kind: wake.PromptPermission, ToolName: "Bash", ToolInput: input}
+	return &wake.Prompt{Kind: wake.PromptPermission, ToolName: "Bash", ToolInput: input, SubjectKey: "command", SubjectSaysAll: true}
 }
 
 func (r *rig) screen() string { return ansi.Strip(r.View().Content) }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/wakerelay/wakerelay/delivery"
 	"github.com/wakerelay/wakerelay/internal/fleet"
+	"github.com/wakerelay/wakerelay/internal/program/claude"
 	"github.com/wakerelay/wakerelay/internal/storage/spool"
 	"github.com/wakerelay/wakerelay/internal/system/logfile"
 	"github.com/wakerelay/wakerelay/internal/text/plain"
@@ -35,7 +36,9 @@ func renderer(t *testing.T, configText string) *Renderer {
 }
 
 func permission(tool, input string) *wake.Prompt {
-	return &wake.Prompt{Kind: wake.PromptPermission, ToolName: tool, ToolInput: json.RawMessage(input)}
+	prompt := claude.Call{Tool: tool, Input: input}.Prompt()
+	prompt.ToolInput = json.RawMessage(input)
+	return prompt
 }
 
 func bash(command string) *wake.Prompt {

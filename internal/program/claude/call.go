@@ -105,7 +105,9 @@ func (c Call) Prompt() *wake.Prompt {
 	if err != nil {
 		input = []byte("{}")
 	}
+	key, saysAll := subjectOf(c.Tool, c.Input)
 	return &wake.Prompt{
+		SubjectKey: key, SubjectSaysAll: saysAll,
 		Kind: wake.PromptPermission, ToolName: c.Tool, Truncated: c.Oversized || len(cut) > 0 || err != nil && c.Input != "",
 		ToolInput: json.RawMessage(strings.ToValidUTF8(string(input), "\ufffd")),
 	}

@@ -21,6 +21,8 @@ type Event struct {
 	Wake   wake.Wake `json:"wake"`
 	Origin Origin    `json:"origin"`
 	Signal Signal    `json:"signal,omitempty"`
+	// Cause is why a session began or ended, where the relay needs to know. Wake.Message has the program's own word.
+	Cause Cause `json:"cause,omitempty"`
 	// Noise is why the wake is not routed by default.
 	Noise string `json:"noise,omitempty"`
 	// Held marks a Stop while subagents run, to be routed if nothing follows it.
@@ -56,6 +58,21 @@ const (
 	SignalTaken Signal = "taken"
 	// SignalChanged carries only a state or closures.
 	SignalChanged Signal = "changed"
+)
+
+// Cause is a reason for a session to begin or end.
+type Cause string
+
+// The causes. Their values are those that the first release wrote in Wake.Message only.
+const (
+	// Cleared is an agent that goes on with a new, empty conversation.
+	Cleared Cause = "clear"
+	// Resumed is an agent that goes on with an earlier conversation.
+	Resumed Cause = "resume"
+	// Compacted is a conversation that goes on from its own summary.
+	Compacted Cause = "compact"
+	// Exited is an agent that someone ended with a command at its prompt.
+	Exited Cause = "prompt_input_exit"
 )
 
 // Closure says how a prompt ended.

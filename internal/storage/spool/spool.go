@@ -13,6 +13,7 @@ import (
 	"github.com/wakerelay/wakerelay/internal/storage/coldjson"
 	"github.com/wakerelay/wakerelay/internal/system/files"
 	"github.com/wakerelay/wakerelay/internal/system/paths"
+	"github.com/wakerelay/wakerelay/wake"
 )
 
 const (
@@ -143,6 +144,9 @@ func decode(line []byte, id string) (*Event, error) {
 		return nil, fmt.Errorf("%w: %w", ErrDamaged, err)
 	case event.Format < 1 || !isID(event.Wake.ID) || event.Wake.ID != id:
 		return nil, fmt.Errorf("%w: it is not an event", ErrDamaged)
+	}
+	if w := &event.Wake; event.Cause == "" && (w.Trigger == wake.TriggerSessionStart || w.Trigger == wake.TriggerSessionEnd) {
+		event.Cause = Cause(w.Message) // as the first release wrote it
 	}
 	return &event, nil
 }

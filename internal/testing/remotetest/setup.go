@@ -185,7 +185,7 @@ func Question(text string, labels ...string) wake.Wake {
 func Permission(command string) wake.Wake {
 	w := sample(wake.TriggerPermission, wake.StatusPermission)
 	input := json.RawMessage(remote.JSON(map[string]string{"command": command}))
-	w.Prompt = &wake.Prompt{Kind: wake.PromptPermission, ToolName: "Bash", ToolInput: input}
+	w.Prompt = &wake.Prompt{Kind: wake.PromptPermission, ToolName: "Bash", ToolInput: input, SubjectKey: "command", SubjectSaysAll: true}
 	return w
 }
 
