@@ -38,6 +38,9 @@ func TestGuardCheck(t *testing.T) {
 			t.Errorf("%q: %+v", c.args, got)
 		}
 	}
+	h.Config("[guard]\nrules = [{code = 'NO_SHELL', message = 'No.', when.tool = ['Bash']}]")
+	mentions(t, h.Run("guard", "check", "ls").Stdout, "[NO_SHELL]")
+	mentions(t, h.Run("guard", "check", "--write", "a.txt").Stdout, "pass")
 	h.Config("[guard]\nenabled = true\noops")
 	mentions(t, h.Run("guard", "check", "ls").Stderr, "config.toml:3")
 	mentions(t, h.Run("guard", "explain").Stderr, "config.toml:3")

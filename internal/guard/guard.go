@@ -5,7 +5,6 @@ package guard
 import (
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/wakerelay/wakerelay/internal/guard/code"
@@ -92,20 +91,12 @@ func judge(ctx context.Context, s Setup, c Call, spend bool) (report Report) {
 	return report
 }
 
-// Tools lists the tools that PreToolUse must match while the guard is on; a single "*" means all.
-func Tools(g registry.Guard) []string {
-	tools := slices.Clone(builtInTools[:])
+// RuleTools lists the names and globs of tools that the user's rules ask for.
+// The guard has to be shown calls of these, besides every call that runs a command or writes a file.
+func RuleTools(g registry.Guard) []string {
+	var tools []string
 	for _, rule := range g.Rules {
-		for _, tool := range toolsNamed(&rule.When) {
-			if slices.ContainsFunc(tools, func(known string) bool { return strings.EqualFold(known, tool) }) {
-				continue
-			}
-			// The client's matcher knows no globs and minds case, so it cannot be given "mcp__*" or "read".
-			if strings.ContainsAny(tool, `*?[{\`) || tool == strings.ToLower(tool) && !strings.HasPrefix(tool, "mcp__") {
-				return []string{"*"}
-			}
-			tools = append(tools, tool)
-		}
+		tools = append(tools, toolsNamed(&rule.When)...)
 	}
 	return tools
 }

@@ -14,8 +14,6 @@ import (
 	"github.com/wakerelay/wakerelay/internal/text/plain"
 )
 
-var builtInTools = [...]string{"Bash", "Write", "Edit", "MultiEdit", "NotebookEdit"}
-
 // maxFile is the largest file that is read from disk.
 const maxFile = 4 << 20
 

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/wakerelay/wakerelay/internal/guard/code"
+	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/registry"
 )
 
@@ -112,7 +113,7 @@ func runValidators(call *inspection) Report {
 			waiting = append(waiting, func() { r.over(steps) })
 		}
 	}
-	builtIn := slices.Contains(builtInTools[:], call.Tool)
+	builtIn := call.Kind == program.CallCommand || call.Kind == program.CallWrite
 	for i := 0; builtIn && i < len(validators); i++ {
 		entry, _ := code.Lookup(validators[i].code)
 		start(&validators[i], entry)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/wakerelay/wakerelay/internal/guard"
 	"github.com/wakerelay/wakerelay/internal/program"
+	"github.com/wakerelay/wakerelay/internal/program/claude"
 	"github.com/wakerelay/wakerelay/internal/text/plain"
 	"github.com/wakerelay/wakerelay/registry"
 )
@@ -55,7 +56,7 @@ It exits 1 for a denial. It works while the guard is off, and uses up no excepti
 			if err != nil {
 				return err
 			}
-			call.Cwd = cwd
+			call.Cwd, call.Tool = cwd, claude.ToolFor(call.Kind, call.Shell)
 			report := guard.Try(command.Context(), setup, call)
 			if err := a.printGuardReport(report, guard.Active(setup), asJSON); err != nil {
 				return err
@@ -80,14 +81,14 @@ func (a *App) guardCall(args []string, write string) (guard.Call, error) {
 	if write != "" || text == "-" {
 		data, err := io.ReadAll(io.LimitReader(a.In, maxInput+1))
 		if err != nil || len(data) > maxInput {
-			return guard.Call{Call: program.Call{Kind: program.CallWrite, Tool: "Write", Oversized: true}}, err
+			return guard.Call{Call: program.Call{Kind: program.CallWrite, Oversized: true}}, err
 		}
 		text = string(data)
 	}
 	if write == "" {
-		return guard.Call{Call: program.Call{Kind: program.CallCommand, Tool: "Bash"}, Effect: program.Effect{Command: strings.TrimPrefix(text, "\ufeff")}}, nil
+		return guard.Call{Call: program.Call{Kind: program.CallCommand}, Effect: program.Effect{Command: strings.TrimPrefix(text, "\ufeff")}}, nil
 	}
-	return guard.Call{Call: program.Call{Kind: program.CallWrite, Tool: "Write"}, Effect: program.Effect{Files: []program.File{{Path: write, Content: text}}}}, nil
+	return guard.Call{Call: program.Call{Kind: program.CallWrite}, Effect: program.Effect{Files: []program.File{{Path: write, Content: text}}}}, nil
 }
 
 func (a *App) printGuardReport(report guard.Report, enabled, asJSON bool) error {

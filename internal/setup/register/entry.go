@@ -7,6 +7,7 @@ import (
 	"mvdan.cc/sh/v3/shell"
 
 	"github.com/wakerelay/wakerelay/internal/guard"
+	"github.com/wakerelay/wakerelay/internal/program/claude"
 	"github.com/wakerelay/wakerelay/internal/system/install"
 	"github.com/wakerelay/wakerelay/internal/text/plain"
 	"github.com/wakerelay/wakerelay/registry"
@@ -40,7 +41,7 @@ func NewTarget(client Version, config *registry.Config) (Target, error) {
 	hook, err := hookPath()
 	target := Target{Client: client, Hook: hook}
 	if config.Guard.Enabled {
-		target.GuardTools = guard.Tools(config.Guard)
+		target.GuardTools = claude.GuardedTools(guard.RuleTools(config.Guard))
 	}
 	return target, err
 }
