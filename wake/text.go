@@ -24,7 +24,7 @@ func (w Wake) Text(options TextOptions) string {
 			out.WriteByte('\n')
 		}
 		out.WriteString("[" + header + "]\n")
-		for line := range strings.Lines(printable(strings.Join(lines, "\n"))) {
+		for line := range strings.Lines(Printable(strings.Join(lines, "\n"))) {
 			if looksLikeHeader(line) {
 				out.WriteByte('\\')
 			}
@@ -40,7 +40,7 @@ func (w Wake) Text(options TextOptions) string {
 	case len(w.Answers) > 0:
 		section("ANSWER SELECTED", answerLines(w.Answers)...)
 	case w.Response != "":
-		section("CLAUDE RESPONSE", lastChars(w.Response, options.ResponseChars))
+		section("CLAUDE RESPONSE", lastChars(Printable(w.Response), options.ResponseChars))
 	}
 	if w.Message != "" {
 		section("MESSAGE", w.Message)
@@ -107,7 +107,7 @@ func (p *Prompt) section() (header, body string) {
 	default:
 		header = "PERMISSION REQUEST"
 		if p.ToolName != "" {
-			lines = []string{field("Tool", p.ToolName), field("Input", string(p.ToolInput))}
+			lines = []string{field("Tool", SpelledOut(p.ToolName)), field("Input", spelledOutJSON(string(p.ToolInput)))}
 		}
 	}
 	if p.Truncated {
@@ -145,22 +145,7 @@ func pressureLine(p *ContextPressure) string {
 
 // field stays on one line, so that a value cannot add a field.
 func field(name, value string) string {
-	return strings.ReplaceAll(printable(name+": "+value), "\n", " ")
-}
-
-// printable drops what a terminal would obey, and makes every kind of line break a newline.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		switch {
-		case r == '\n' || r == '\t':
-			return r
-		case r == '\u2028' || r == '\u2029':
-			return '\n'
-		case unicode.IsControl(r):
-			return -1
-		}
-		return r
-	}, text)
+	return strings.ReplaceAll(Printable(name+": "+value), "\n", " ")
 }
 
 // looksLikeHeader is true for a line that opens with bracketed capitals, or

@@ -89,7 +89,7 @@ func (p *Prompt) Subject() (subject string, saysAll bool) {
 	}
 	var compact bytes.Buffer
 	err := json.Compact(&compact, p.ToolInput)
-	return compact.String(), err == nil && !p.Truncated
+	return unescapeJSON(compact.String()), err == nil && !p.Truncated
 }
 
 // Question is one of up to four that an agent asks at once.

@@ -39,7 +39,7 @@ func (p *page) say(style lipgloss.Style, text string) {
 
 // quote shows every character. Its margin tells a new line from a wrapped one, and the agent's words from the board's.
 func (p *page) quote(text string) {
-	p.add(normal, faint.Render("│ "), faint.Render("↪ "), spelledOut(text))
+	p.add(normal, faint.Render("│ "), faint.Render("↪ "), wake.SpelledOut(text))
 }
 
 func (p *page) gap() { p.lines = append(p.lines, "") }
@@ -92,9 +92,9 @@ func (p *page) prompt(prompt *wake.Prompt) {
 	case prompt.ToolName == "":
 		p.say(normal, "A dialog is open, and the agent did not say what it is about.")
 	default:
-		p.say(bold, spelledOut(prompt.ToolName))
+		p.say(bold, wake.SpelledOut(prompt.ToolName))
 		gjson.ParseBytes(prompt.ToolInput).ForEach(func(name, value gjson.Result) bool {
-			p.say(cyan, spelledOut(name.Str))
+			p.say(cyan, wake.SpelledOut(name.Str))
 			p.quote(cmp.Or(value.Str, value.Raw))
 			return true
 		})

@@ -30,10 +30,10 @@ func (b *board) startEditor(label string, submit func(string) tea.Cmd) {
 func (e *editor) text() string { return strings.Join(slices.Concat(e.before, e.after), "") }
 
 func (e *editor) insert(text string) {
-	text = plain.Text(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text))
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 	// A new character can join the one before it, as an accent does.
 	last := max(len(e.before)-1, 0)
-	e.before = append(e.before[:last], characters(strings.Join(e.before[last:], "")+text)...)
+	e.before = append(e.before[:last], characters(plain.Text(strings.Join(e.before[last:], "")+text))...)
 }
 
 func (e *editor) moveTo(at int) {

@@ -1,9 +1,7 @@
 package top
 
 import (
-	"fmt"
 	"strings"
-	"unicode"
 
 	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
@@ -64,21 +62,4 @@ func wrap(line string, width int) (rows []string) {
 		}
 	}
 	return append(rows, line[start:])
-}
-
-// spelledOut writes what a terminal would obey or hide as an escape, since dropping it would hide part of a request.
-func spelledOut(text string) string {
-	var out strings.Builder
-	var previous rune
-	for _, r := range text {
-		inEmoji := (r == '\u200d' || r == '\ufe0f') && (previous != r && previous == '\ufe0f' || previous > unicode.MaxLatin1 && unicode.IsSymbol(previous))
-		hidden := !unicode.IsPrint(r) || unicode.In(r, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector)
-		if hidden && !inEmoji && r != '\n' && r != '\t' && r != '\u3000' {
-			fmt.Fprintf(&out, "<U+%04X>", r)
-		} else {
-			out.WriteRune(r)
-		}
-		previous = r
-	}
-	return out.String()
 }

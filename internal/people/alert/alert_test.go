@@ -56,14 +56,49 @@ func TestAnswerIsItsFirstSentenceWithoutMarkdown(t *testing.T) {
 		"Fixed `a_b*c` in [the parser](https://x.test/p). Next.":              "Fixed a_b*c in the parser.",
 		"Bumped to v1.2.3, e.g. in go.mod. Done.":                             "Bumped to v1.2.3, e.g. in go.mod.",
 		"See <https://x.test/?Q=1> when a != B. More.":                        "See https://x.test/?Q=1 when a != B.",
-		"It returns Vec<String> &amp; 2 * 3 \\* 4.":                           "It returns Vec<String> & 2 * 3 * 4.",
+		"It returns Vec<String> &amp; 2 * 3 \\* 4.":                           "It returns Vec<String> &amp; 2 * 3 \\* 4.",
 		"```go\nx := 1\n```\n\n- [x] ~~Old~~ tests pass\n- more":              "Old tests pass",
 		"| a | b |\n|---|---|\n| 1 | 2 |\n\n> Quoted\r\nline. Rest":           "Quoted line.",
 		"# Only a heading":    "Only a heading",
 		"```\nonly code\n```": "only code",
 		"修正しました。テストも通ります。":           "修正しました。",
-		"\x1b[31mRed\x1b[0m\a &#27;": "Red",
+		"\x1b[31mRed\x1b[0m\a &#27;": "Red &#27;",
 		"---\n\n":                    "",
+	} {
+		if got := Summary(wake.Wake{Response: response}); got != want {
+			t.Errorf("%q gives %q, want %q", response, got, want)
+		}
+	}
+}
+
+func TestSummaryKeepsTheAgentsCharacters(t *testing.T) {
+	for _, text := range []string{
+		"Edited __init__.py: 2*3*4 = 24, arr[0](x).", "Set __all__ and __name__ in my_long_name and _private", "2**3**4 and a * b * c",
+		"Ignored *.go, **/*.ts, src/**/gen/**, *test*.py and *_test.go", "Passed *args and **kwargs", "*p = *q, (*a)*(*b)", "宽*高*深",
+		"a < b > c", "<T> is the type", "<div>x</div> <!-- c -->", `Wrote C:\Users\_me\*.txt and \\host\share\.git`, "&amp; &lt; &copy; &#35;",
+		"#12 is fixed", "~/x ~/y", "~5 to ~7 and HEAD~1..HEAD~2", "v1.2.3, e.g. this", "m[i][j](a.b) and [0](x)", "[1]: https://x.test",
+		">= 3 left", "-1 is returned", "2024. was the year", "https://x.test/_a_/*b*", "don`t and won`t", "a | b || c", "Call __init__() or _f_(x)",
+	} {
+		for _, w := range []wake.Wake{
+			{Response: text},
+			{Prompt: &wake.Prompt{Kind: wake.PromptPlan, Plan: "# " + text}},
+			{Prompt: &wake.Prompt{Questions: []wake.Question{{Question: text}}}},
+		} {
+			if got := Summary(w); got != text {
+				t.Errorf("%q gives %q", text, got)
+			}
+		}
+	}
+}
+
+func TestSummaryDropsPlainMarkup(t *testing.T) {
+	for response, want := range map[string]string{
+		"It is *not* _very_ ***slow***, (**so *good***) __at all__.": "It is not very slow, (so good) at all.",
+		"**Fixed:** **`__init__.py`** and **a_b.go**.":               "Fixed: __init__.py and a_b.go.",
+		"**Done.** Next.": "Done.",
+		"これは**重要**です。":    "これは重要です。",
+		"Summary\n=======\n1. ![Logo](a.png) in [`a.go`](a.go#L1)": "Logo in a.go",
+		"See [it](https://x.test/a_(b)) and `` a`b ``":             "See it and a`b",
 	} {
 		if got := Summary(wake.Wake{Response: response}); got != want {
 			t.Errorf("%q gives %q, want %q", response, got, want)
@@ -100,10 +135,12 @@ func TestAllowOnlyWhenTheWholeRequestShows(t *testing.T) {
 		{bash(strings.Repeat("x", 144)), "Bash: " + strings.Repeat("x", 144), true},
 		{bash(strings.Repeat("x", 145)), "Bash: " + strings.Repeat("x", 143) + "…", false},
 		{bash("echo hi\nrm -rf ~"), "Bash: echo hi ⏎ rm -rf ~", false},
-		{bash("ls \x1b]0; rm x\a"), "Bash: ls ", false},
-		{bash("ls \u202egpj.sh"), "Bash: ls gpj.sh", false},
-		{bash("l\u200bs"), "Bash: l\u200bs", false},
-		{bash("ls\u3164x"), "Bash: ls\u3164x", false},
+		{bash("ls \x1b]0; rm x\a"), "Bash: ls <U+001B>]0; rm x<U+0007>", false},
+		{bash("ls \u202egpj.sh"), "Bash: ls <U+202E>gpj.sh", false},
+		{bash("l\u200bs"), "Bash: l<U+200B>s", false},
+		{bash("ls\u3164x"), "Bash: ls<U+3164>x", false},
+		{bash("ls\ufe0f\u00a0x\r"), "Bash: ls<U+FE0F><U+00A0>x<U+000D>", false},
+		{permission("mcp__x", `{"a":"\u0072m \u202e"}`), `mcp__x: {"a":"rm <U+202E>"}`, false},
 		{truncated, "Bash: ls", false},
 		{permission("Bash", `{"command":"ls","dangerouslyDisableSandbox":true}`), "Bash: ls", false},
 		{permission("Bash", `{"command":"ls","dangerouslyDisableSandbox":false}`), "Bash: ls", true},

@@ -14,10 +14,11 @@ func request(prompt *wake.Prompt) (line string, whole bool) {
 	subject, complete := prompt.Subject()
 	verbatim := join(": ", prompt.ToolName, subject)
 	// A line break stays visible: two commands must not read as one.
-	line = Cut(plain.Text(strings.NewReplacer("\n", " ⏎ ", "\t", " ").Replace(plain.Clip(verbatim, readLimit))), SummaryLimit)
-	return line, complete && line == verbatim && !strings.ContainsFunc(line, invisible)
+	line = Cut(wake.SpelledOut(strings.NewReplacer("\n", " ⏎ ", "\t", " ").Replace(plain.Clip(verbatim, readLimit))), SummaryLimit)
+	return line, complete && line == verbatim && !strings.ContainsFunc(line, unclear)
 }
 
-func invisible(r rune) bool {
-	return !unicode.IsPrint(r) || r == unicode.ReplacementChar || unicode.Is(unicode.Other_Default_Ignorable_Code_Point, r)
+// unclear is true for what is not spelled out and yet may not be what it seems, such as a wide space.
+func unclear(r rune) bool {
+	return !unicode.IsPrint(r) || r == unicode.ReplacementChar
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/rivo/uniseg"
 
+	"github.com/wakerelay/wakerelay/internal/text/markdown"
 	"github.com/wakerelay/wakerelay/internal/text/plain"
 	"github.com/wakerelay/wakerelay/wake"
 )
@@ -46,12 +47,12 @@ func promptSummary(prompt *wake.Prompt) string {
 	case len(prompt.Questions) > 0:
 		var parts []string
 		for _, block := range blocks(prompt.Questions[0].Question) {
-			parts = append(parts, block.text)
+			parts = append(parts, block.Text())
 		}
 		return shorten(plain.Line(strings.Join(parts, " ")), "")
 	case prompt.Kind == wake.PromptPlan:
 		if found := blocks(prompt.Plan); len(found) > 0 {
-			line, _, _ := strings.Cut(found[0].text, "\n")
+			line, _, _ := strings.Cut(found[0].Text(), "\n")
 			return shorten(plain.Line(line), "")
 		}
 	case prompt.ToolName != "":
@@ -61,16 +62,20 @@ func promptSummary(prompt *wake.Prompt) string {
 	return ""
 }
 
+func blocks(text string) []markdown.Block {
+	return markdown.Blocks(plain.Text(plain.Clip(text, readLimit)))
+}
+
 // opening is the first prose of an answer: a heading such as "Summary" says nothing.
-func opening(markdown string) string {
-	found := blocks(markdown)
+func opening(answer string) string {
+	found := blocks(answer)
 	for _, block := range found {
-		if block.prose {
-			return plain.Line(block.text)
+		if block.Prose() {
+			return plain.Line(block.Text())
 		}
 	}
 	if len(found) > 0 {
-		return plain.Line(found[0].text)
+		return plain.Line(found[0].Text())
 	}
 	return ""
 }

@@ -13,14 +13,20 @@ import (
 	"github.com/wakerelay/wakerelay/wake"
 )
 
-// Mask hides the secrets in text, also those that colour codes split.
+// Mask hides the secrets in text, also those that colour codes or Markdown's backslashes split.
+// It drops those only where it must, because a permission request has to show them.
 func Mask(text string) string {
-	clean := plain.Text(text)
-	if masked := secrets.Mask(clean); masked != clean {
+	masked, clean := secrets.Mask(text), joined(text)
+	if clean == text {
 		return masked
 	}
-	return secrets.Mask(text)
+	if whole := secrets.Mask(clean); whole != clean && whole != joined(masked) {
+		return whole
+	}
+	return masked
 }
+
+func joined(text string) string { return strings.ReplaceAll(plain.Text(text), `\_`, "_") }
 
 // Outgoing is a copy of the wake that may leave the machine. Call it before any cut,
 // which could leave half a key that no pattern knows. A request that lost text is marked Truncated.
