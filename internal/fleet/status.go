@@ -1,10 +1,14 @@
 package fleet
 
 import (
+	"errors"
 	"time"
 
 	"github.com/wakerelay/wakerelay/wake"
 )
+
+// ErrUnwritable is a full or read-only disk. Events wait until it is mended.
+var ErrUnwritable = errors.New("the state folder cannot be written")
 
 // Status is everything that `status` shows.
 type Status struct {
@@ -53,6 +57,13 @@ type Delivery struct {
 	Detail string    `json:"detail,omitempty"`
 }
 
+// Filtered is a destination that one of its filters kept a wake from.
+type Filtered struct {
+	Destination string `json:"destination"`
+	// Reason names the filter, by its key in the config.
+	Reason string `json:"reason"`
+}
+
 // Settlement says who or what dealt with a wake.
 type Settlement struct {
 	By    string    `json:"by"`
@@ -65,6 +76,7 @@ type Record struct {
 	Wake wake.Wake `json:"wake"`
 	// NotRouted says why the wake stayed in the journal: noise, muted, held.
 	NotRouted  string      `json:"not_routed,omitempty"`
+	Filtered   []Filtered  `json:"filtered,omitempty"`
 	Settled    *Settlement `json:"settled,omitempty"`
 	Deliveries []Delivery  `json:"deliveries"`
 }

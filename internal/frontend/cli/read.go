@@ -93,12 +93,15 @@ func printRecord(out io.Writer, record fleet.Record) error {
 	fmt.Fprintf(out, "%s\n[DELIVERIES]\n", record.Wake.Text(wake.TextOptions{}))
 	if record.NotRouted != "" {
 		fmt.Fprintln(out, "not routed:", record.NotRouted)
-	} else if len(record.Deliveries) == 0 {
+	} else if len(record.Deliveries)+len(record.Filtered) == 0 {
 		fmt.Fprintln(out, "none: no destination asks for it")
 	}
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	for _, d := range record.Deliveries {
 		fmt.Fprintf(table, "%s\t%s\t%s\tattempts: %d\t%s\n", plain.Line(d.Destination), d.State, d.At.Local().Format(time.DateTime), d.Attempts, plain.Line(d.Detail))
+	}
+	for _, filtered := range record.Filtered {
+		fmt.Fprintf(table, "%s\tfiltered\t%s\n", plain.Line(filtered.Destination), plain.Line(filtered.Reason))
 	}
 	if settled := record.Settled; settled != nil {
 		fmt.Fprintf(table, "\n[SETTLED]\nby: %s\nat: %s\n", plain.Line(settled.By), settled.At.Local().Format(time.DateTime))

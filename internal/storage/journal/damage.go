@@ -4,15 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
-	"os"
 	"slices"
+	"strings"
 
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
 	"github.com/wakerelay/wakerelay/internal/fleet"
-	"github.com/wakerelay/wakerelay/internal/system/files"
 )
 
 var errUnreadable = errors.New("the journal holds something that cannot be read")
@@ -33,6 +31,28 @@ func Unwritable(err error) bool {
 	return hasCode(err, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN)
 }
 
+// diskError is an error of SQLite's for which Unwritable is true.
+type diskError struct{ cause error }
+
+func (e diskError) Unwrap() []error { return []error{fleet.ErrUnwritable, e.cause} }
+
+func (e diskError) Error() string {
+	why := "its disk is full, read-only or failing"
+	if hasCode(e.cause, sqlite3.SQLITE_FULL) {
+		why = "its disk is full"
+	} else if hasCode(e.cause, sqlite3.SQLITE_READONLY) {
+		why = "it is read-only"
+	}
+	return fmt.Sprintf("%v: %s", fleet.ErrUnwritable, why)
+}
+
+func inPlainWords(err error) error {
+	if Unwritable(err) {
+		return diskError{err}
+	}
+	return err
+}
+
 // diagnose looks for damage behind an error that does not name it, which would otherwise end every relay in turn.
 func (r *Reader) diagnose(err error) error {
 	if hasCode(err, sqlite3.SQLITE_ERROR) {
@@ -46,8 +66,9 @@ func (r *Reader) diagnose(err error) error {
 	return err
 }
 
+// checkSchema allows further tables, which a later release may have added.
 func (r *Reader) checkSchema() error {
-	const query = "SELECT coalesce(group_concat(sql ORDER BY name), '') FROM sqlite_schema"
+	const query = "SELECT coalesce(group_concat(sql || ';', ''), '') FROM sqlite_schema"
 	empty, err := openEmpty()
 	if err != nil {
 		return err
@@ -57,7 +78,9 @@ func (r *Reader) checkSchema() error {
 	if err := empty.row(query).Scan(&want); err != nil {
 		return err
 	}
-	if err = r.row(query).Scan(&got); err == nil && got != want || hasCode(err, sqlite3.SQLITE_ERROR) {
+	err = r.row(query).Scan(&got)
+	missing := func(statement string) bool { return !strings.Contains(got, statement) }
+	if err == nil && slices.ContainsFunc(strings.SplitAfter(want, ";"), missing) || hasCode(err, sqlite3.SQLITE_ERROR) {
 		return fmt.Errorf("%w: its tables are not the expected ones", errUnreadable)
 	}
 	return err
@@ -88,61 +111,4 @@ func (r *Reader) Check() error {
 	_, agentsErr := r.Agents()
 	_, statesErr := r.Destinations()
 	return cmp.Or(agentsErr, statesErr)
-}
-
-// SetAside moves a damaged journal and its side files into dir. What it can still read of the agents
-// and of the undelivered wakes goes into a new journal at path.
-func SetAside(path, dir string) (kept string, err error) {
-	if kept, err = files.SetAside(path, dir); err != nil {
-		return kept, err
-	}
-	for _, side := range []string{"-wal", "-shm"} {
-		_ = os.Rename(path+side, kept+side) // they may not exist
-	}
-	old, unreadable := newReader(kept, "ro")
-	if unreadable != nil {
-		return kept, nil //nolint:nilerr // there is then nothing to rescue
-	}
-	defer old.Close()
-	w, err := OpenWriter(path)
-	if err != nil {
-		return kept, err
-	}
-	w.rescue(old)
-	_, err = w.Commit()
-	return kept, errors.Join(err, w.Close())
-}
-
-// rescue ignores errors in reading: each read returns what came before the damage.
-func (w *Writer) rescue(old *Reader) {
-	deliveries := map[string][]Delivery{}
-	for _, state := range []fleet.DeliveryState{fleet.Pending, fleet.Failed} {
-		undelivered, _ := old.Undelivered(state)
-		for _, queued := range undelivered {
-			deliveries[queued.ID] = append(deliveries[queued.ID], queued.Delivery)
-		}
-	}
-	ids, _ := collect(old, scanValue[string], "SELECT id FROM wakes WHERE unplanned")
-	agents, _ := old.Agents()
-	for _, a := range agents {
-		w.PutAgent(a)
-		ids = append(append(ids, a.Held, a.Deciding), a.OpenPrompts...)
-	}
-	ids = slices.AppendSeq(ids, maps.Keys(deliveries))
-	slices.Sort(ids) // which is each agent's order
-	for _, id := range slices.Compact(ids) {
-		entry, err := old.Entry(id)
-		if err != nil || entry.Wake.ID != id {
-			continue
-		}
-		// New positions come after every cursor.
-		if entry.Seq = w.NextPosition(); entry.Routed != 0 {
-			entry.Routed = entry.Seq
-		}
-		w.PutEntry(&entry)
-		for _, delivery := range deliveries[id] {
-			delivery.Seq = entry.Seq
-			w.PutDelivery(delivery)
-		}
-	}
 }

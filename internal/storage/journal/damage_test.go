@@ -120,30 +120,6 @@ func TestAValueOfTheWrongTypeIsDamage(t *testing.T) {
 	}
 }
 
-func TestSetAsideRescuesWhatIsStillNeeded(t *testing.T) {
-	path, end := sample(t)
-	_, err := SetAside(path, t.TempDir())
-	check(t, err)
-	r, err := Open(path)
-	check(t, err)
-	defer r.Close()
-	check(t, r.Check())
-	entries, err := r.Entries(Filter{After: end, Routed: true, Limit: 100})
-	check(t, err)
-	var got []string
-	for _, entry := range entries {
-		record, err := r.Record(entry.Wake.ID)
-		check(t, err)
-		got = append(got, entry.Wake.ID)
-		for _, delivery := range record.Deliveries {
-			got = append(got, fmt.Sprint(delivery.State, delivery.Attempts))
-		}
-	}
-	if agent, _ := r.Agent("shop"); agent == nil || !slices.Equal(got, []string{"A-FAILED", "failed2", "B-PROMPT", "D-PENDING", "pending2"}) {
-		t.Errorf("rescued %q and %+v", got, agent)
-	}
-}
-
 func TestALaterVersionsJournalIsLeftAlone(t *testing.T) {
 	path, _ := sample(t)
 	w, err := OpenWriter(path)

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/wakerelay/wakerelay/internal/fleet"
+	"github.com/wakerelay/wakerelay/internal/system/proc"
 )
 
 // Reader is one connection, for one goroutine at a time.
@@ -23,32 +24,47 @@ type Reader struct {
 
 // Open opens the journal for reading. Where there is none yet, it reads as empty.
 func Open(path string) (*Reader, error) {
-	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
-		r, err := newReader(path, "ro")
-		if err != nil {
-			return nil, err
-		}
-		format, err := r.format()
-		if err == nil && format > 0 {
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		return openEmpty()
+	}
+	r, err := openStored(path, toRead)
+	// SQLite makes side files even to read. It can do without them while the main file holds everything.
+	if log, statErr := os.Stat(path + walSuffix); Unwritable(err) && (statErr != nil || log.Size() == 0) {
+		r, err = openStored(path, toReadAlone)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, inPlainWords(err))
+	}
+	return r, nil
+}
+
+func openStored(path, options string) (*Reader, error) {
+	r, err := newReader(path, options)
+	if err != nil {
+		return nil, err
+	}
+	format, err := r.format()
+	if err == nil && format > 0 {
+		if err = r.addMissingTables(format); err == nil {
 			return r, nil
 		}
-		if err := errors.Join(err, r.Close()); err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
-		}
+	}
+	if err := errors.Join(err, r.Close()); err != nil {
+		return nil, err
 	}
 	return openEmpty()
 }
 
 func openEmpty() (*Reader, error) {
-	r, err := newReader("empty", "memory")
+	r, err := newReader("empty", inMemory)
 	if err == nil {
 		_, err = r.conn.ExecContext(context.Background(), strings.Join(migrations, ""))
 	}
 	return r, err
 }
 
-func newReader(path, mode string) (*Reader, error) {
-	db, conn, err := connect(path, mode)
+func newReader(path, options string) (*Reader, error) {
+	db, conn, err := connect(path, options)
 	return &Reader{db, conn, map[string]*sql.Stmt{}}, err
 }
 
@@ -122,10 +138,10 @@ func (c column[T]) Scan(stored any) error {
 
 func asJSON[T any](value *T) column[T] { return column[T]{value} }
 
-const selectEntries = "SELECT seq, coalesce(routed, 0), not_routed, unplanned, settled, origin, body FROM wakes "
+const selectEntries = "SELECT seq, coalesce(routed, 0), not_routed, unplanned, settled, origin, wakes.body, filtered.body FROM wakes LEFT JOIN filtered USING (seq) "
 
 func scanEntry(rows *sql.Rows) (e Entry, err error) {
-	err = rows.Scan(&e.Seq, &e.Routed, &e.NotRouted, &e.Unplanned, asJSON(&e.Settled), asJSON(&e.Origin), asJSON(&e.Wake))
+	err = rows.Scan(&e.Seq, &e.Routed, &e.NotRouted, &e.Unplanned, asJSON(&e.Settled), asJSON(&e.Origin), asJSON(&e.Wake), asJSON(&e.Filtered))
 	return e, err
 }
 
@@ -172,9 +188,16 @@ func (r *Reader) Entries(f Filter) ([]Entry, error) {
 		f.After, f.Agent, f.Limit)
 }
 
-// End is the newest position.
+// End is the newest position. Pruning does not lower it.
 func (r *Reader) End() (position int64, err error) {
-	return r.number("SELECT max(coalesce((SELECT max(seq) FROM wakes), 0), coalesce((SELECT max(routed) FROM wakes WHERE routed IS NOT NULL), 0))")
+	return r.number(`SELECT max(coalesce((SELECT max(position) FROM about), 0), coalesce((SELECT max(seq) FROM wakes), 0),
+		coalesce((SELECT max(routed) FROM wakes WHERE routed IS NOT NULL), 0))`)
+}
+
+// LastWriter is the process that last opened the journal to write, which may have ended since.
+func (r *Reader) LastWriter() (writer proc.ID, err error) {
+	err = r.row("SELECT writer_pid, writer_start FROM about").Scan(&writer.PID, &writer.Start)
+	return writer, err
 }
 
 // Before is the position of the last wake stored before a time.
@@ -203,7 +226,7 @@ func (r *Reader) Record(id string) (fleet.Record, error) {
 	if err != nil {
 		return fleet.Record{}, err
 	}
-	record := fleet.Record{Wake: entry.Wake, NotRouted: entry.NotRouted, Settled: entry.Settled, Deliveries: []fleet.Delivery{}}
+	record := fleet.Record{Wake: entry.Wake, NotRouted: entry.NotRouted, Filtered: entry.Filtered, Settled: entry.Settled, Deliveries: []fleet.Delivery{}}
 	if entry.Unplanned {
 		record.NotRouted = "waiting for the config to be mended"
 	}

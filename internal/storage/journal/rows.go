@@ -15,6 +15,7 @@ type Entry struct {
 	Routed    int64
 	NotRouted string
 	Unplanned bool
+	Filtered  []fleet.Filtered
 	Settled   *fleet.Settlement
 	// Origin is kept only for a wake that may be delivered.
 	Origin *spool.Origin

@@ -12,6 +12,7 @@ import (
 )
 
 // migrations[n] takes the journal from format n to n+1. A released entry never changes.
+// An entry after the first only adds tables, so that an earlier release can go on using the journal.
 var migrations = []string{`
 CREATE TABLE wakes (
 	seq          INTEGER PRIMARY KEY,
@@ -50,15 +51,32 @@ CREATE INDEX agents_ended ON agents (ended);
 CREATE TABLE destinations (name TEXT PRIMARY KEY, body TEXT NOT NULL);
 -- Events that are no wakes, so that one read twice from the spool counts once.
 CREATE TABLE signals (id TEXT PRIMARY KEY, at INTEGER NOT NULL) WITHOUT ROWID;
+`, `
+-- One row. No position that was given out is above both position and the wakes that are left.
+CREATE TABLE about (format INTEGER NOT NULL, position INTEGER NOT NULL, writer_pid INTEGER NOT NULL, writer_start INTEGER NOT NULL);
+INSERT INTO about VALUES (2, 0, 0, 0);
+-- A JSON list of the destinations that a filter kept the wake from.
+CREATE TABLE filtered (seq INTEGER PRIMARY KEY REFERENCES wakes ON DELETE CASCADE, body TEXT NOT NULL);
 `}
 
-// Format is the version of the journal, kept in its user_version.
+// Format is the version of the journal.
 func Format() int { return len(migrations) }
 
-func connect(path, mode string) (*sql.DB, *sql.Conn, error) {
+// leastFormat is the format that a program must know to use the journal. It is the user_version, which every release checks.
+const leastFormat = 1
+
+// The ways to connect. A reader is kept waiting only while the relay opens or closes the journal, or is frozen at that.
+const (
+	toWrite     = "mode=rw&_pragma=busy_timeout(10000)"
+	toRead      = "mode=ro&_pragma=busy_timeout(3000)"
+	toReadAlone = "mode=ro&immutable=1"
+	inMemory    = "mode=memory"
+)
+
+func connect(path, options string) (*sql.DB, *sql.Conn, error) {
 	address := url.URL{
 		Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
-		RawQuery: "mode=" + mode + "&_pragma=busy_timeout(10000)",
+		RawQuery: options,
 	}
 	db, err := sql.Open("sqlite", address.String())
 	if err != nil {
@@ -71,14 +89,35 @@ func connect(path, mode string) (*sql.DB, *sql.Conn, error) {
 	return db, conn, nil
 }
 
+// format is 0 for a journal that is yet to be set up.
 func (r *Reader) format() (int, error) {
 	const maxFormat = 255 // more is no later version, but damage
-	var format int
-	err := r.row("PRAGMA user_version").Scan(&format)
-	if err == nil && (format < 0 || format > maxFormat) {
-		err = fmt.Errorf("%w: its format is %d", errUnreadable, format)
-	} else if err == nil && format > Format() {
-		err = fmt.Errorf("the journal has format %d, and this wakerelay reads up to %d: upgrade it", format, Format())
+	var least int
+	var hasAbout bool
+	err := r.row("SELECT user_version, EXISTS (SELECT 1 FROM sqlite_schema WHERE name = 'about') FROM pragma_user_version").Scan(&least, &hasAbout)
+	switch {
+	case err != nil:
+		return 0, r.diagnose(err)
+	case least < 0 || least > maxFormat:
+		return 0, fmt.Errorf("%w: its format is %d", errUnreadable, least)
+	case least > Format():
+		return 0, fmt.Errorf("the journal has format %d, and this wakerelay reads up to %d: upgrade it", least, Format())
+	case !hasAbout:
+		return least, nil
 	}
-	return format, err
+	format, err := r.number("SELECT coalesce(max(format), 0) FROM about")
+	if err == nil && format < 2 {
+		err = fmt.Errorf("%w: its format is %d", errUnreadable, format)
+	}
+	return int(format), err
+}
+
+// addMissingTables lets a reader use a journal that no relay has migrated yet. The tables are empty, and exist only in memory.
+func (r *Reader) addMissingTables(format int) error {
+	if format >= Format() {
+		return nil
+	}
+	script := strings.ReplaceAll(strings.Join(migrations[format:], ""), "CREATE TABLE", "CREATE TEMP TABLE")
+	_, err := r.conn.ExecContext(context.Background(), "PRAGMA temp_store = MEMORY;"+script)
+	return err
 }

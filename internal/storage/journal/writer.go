@@ -6,12 +6,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"strings"
 	"time"
 
 	"github.com/wakerelay/wakerelay/internal/fleet"
 	"github.com/wakerelay/wakerelay/internal/system/files"
+	"github.com/wakerelay/wakerelay/internal/system/proc"
 	"github.com/wakerelay/wakerelay/wake"
 )
 
@@ -26,6 +28,9 @@ type Writer struct {
 
 // OpenWriter makes or migrates the journal.
 func OpenWriter(path string) (*Writer, error) {
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		_ = adoptRescued(path) // there is one only if a relay was killed at the end of a rescue
+	}
 	// SQLite gives its side files the mode of this one.
 	file, err := files.Open(path, os.O_RDWR)
 	if err != nil {
@@ -38,13 +43,13 @@ func OpenWriter(path string) (*Writer, error) {
 	if _ = file.Close(); version[0] > newest {
 		return nil, fmt.Errorf("%w: its header is not SQLite's", errUnreadable)
 	}
-	reader, err := newReader(path, "rw")
+	reader, err := newReader(path, toWrite)
 	if err != nil {
-		return nil, err
+		return nil, inPlainWords(err)
 	}
 	w := &Writer{Reader: reader, path: path}
 	if err := w.setUp(); err != nil {
-		return nil, errors.Join(w.diagnose(err), w.Close())
+		return nil, errors.Join(inPlainWords(w.diagnose(err)), w.Close())
 	}
 	return w, nil
 }
@@ -56,19 +61,24 @@ func (w *Writer) setUp() error {
 	}
 	// A commit is not synced; Sync is called before the spool lets go of anything.
 	script := "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 8388608;"
+	script += "PRAGMA secure_delete = ON;" // a rescue must not find deleted rows
 	if format == 0 {
 		script = "PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL;" + script // an empty file has nothing to lose
 	}
 	if format < Format() {
-		script += fmt.Sprintf("BEGIN; %s PRAGMA user_version = %d; COMMIT;", strings.Join(migrations[format:], ""), Format())
+		script += fmt.Sprintf("BEGIN; %s UPDATE about SET format = %d; PRAGMA user_version = %d; COMMIT;",
+			strings.Join(migrations[format:], ""), Format(), leastFormat)
 	}
 	if _, err := w.conn.ExecContext(context.Background(), script); err != nil {
 		return err
 	}
-	if w.position, err = w.End(); w.position == 0 {
-		// Starting from the clock puts a new journal after every cursor into an old one.
-		w.position = time.Now().UnixMicro()
-	}
+	end, err := w.End()
+	w.Fail(err)
+	// The clock puts new positions after those that a cursor saw in a journal that was removed, restored or cut short.
+	w.position = max(end, time.Now().UnixMicro())
+	self, _ := proc.Lookup(os.Getpid())
+	w.exec("UPDATE about SET writer_pid = ?, writer_start = ?", self.PID, self.Start)
+	_, err = w.Commit()
 	return err
 }
 
@@ -123,13 +133,13 @@ func (w *Writer) Commit() (changed bool, err error) {
 		w.exec("COMMIT")
 		w.begun = false
 	}
-	w.err = w.diagnose(w.err)
+	w.err = inPlainWords(w.diagnose(w.err))
 	return changed, w.err
 }
 
 // Sync makes every commit so far survive a power cut. It may run beside other calls.
 func (w *Writer) Sync() error {
-	file, err := os.OpenFile(w.path+"-wal", os.O_RDWR, 0)
+	file, err := os.OpenFile(w.path+walSuffix, os.O_RDWR, 0)
 	if err != nil {
 		return err
 	}
@@ -165,6 +175,11 @@ func (w *Writer) PutEntry(e *Entry) {
 			agent_id = excluded.agent_id, body = excluded.body`,
 		e.Seq, e.Wake.ID, time.Now().UnixMilli(), s.Handle, s.AgentID, s.TmuxSessionName, e.Routed, e.NotRouted, e.Unplanned,
 		asJSON(e.Settled), asJSON(e.Origin), asJSON(&e.Wake))
+	if len(e.Filtered) > 0 {
+		w.exec("INSERT OR REPLACE INTO filtered VALUES (?, ?)", e.Seq, asJSON(&e.Filtered))
+	} else {
+		w.exec("DELETE FROM filtered WHERE seq = ?", e.Seq)
+	}
 }
 
 // Settle records who dealt with a wake.
@@ -196,11 +211,18 @@ func (w *Writer) PutDestination(name string, d *Destination) {
 // It keeps those in use, and every wake that a destination has yet to get.
 func (w *Writer) Prune(before time.Time, most int, inUse []string) (more bool) {
 	const batch = 1000
+	end, err := w.End()
+	w.Fail(err)
+	oldestKept, err := w.number("SELECT coalesce((SELECT seq FROM wakes ORDER BY seq LIMIT 1 OFFSET max((SELECT count(*) FROM wakes) - ?, 0)), ?)", most, end+1)
+	w.Fail(err)
 	deleted := w.exec(`DELETE FROM wakes WHERE seq IN (SELECT seq FROM wakes
 		WHERE seq < max(?1, coalesce((SELECT seq FROM wakes WHERE at >= ?2 ORDER BY seq LIMIT 1), ?3))
 		AND NOT unplanned AND id NOT IN (SELECT value FROM json_each(?4) WHERE value IS NOT NULL)
 		AND NOT EXISTS (SELECT 1 FROM deliveries WHERE deliveries.seq = wakes.seq AND state IN ('pending', 'failed'))
-		LIMIT ?5)`, w.position-int64(most)+1, before.UnixMilli(), w.position+1, asJSON(&inUse), batch)
+		LIMIT ?5)`, oldestKept, before.UnixMilli(), end+1, asJSON(&inUse), batch)
+	if deleted > 0 {
+		w.exec("UPDATE about SET position = ?", end)
+	}
 	if deleted < batch {
 		w.exec("DELETE FROM agents WHERE ended BETWEEN 1 AND ? AND NOT EXISTS (SELECT 1 FROM wakes WHERE wakes.handle = agents.handle)",
 			time.Now().Add(-Lately).UnixMilli())

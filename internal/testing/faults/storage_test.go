@@ -176,15 +176,15 @@ func TestADamagedJournalIsSetAside(t *testing.T) {
 	const page = 4096
 	marker := strings.Repeat("history ", 100)
 	for name, c := range map[string]struct {
-		spoil   func(journal []byte)
-		rescued []string
+		spoil    func(journal []byte)
+		mostLost int
 	}{
 		"header": {spoil: func(journal []byte) { copy(journal, "this is no database") }},
-		"a page in the middle": {rescued: []string{"pending"}, spoil: func(journal []byte) {
+		"a page in the middle": {mostLost: 3, spoil: func(journal []byte) {
 			at := bytes.Index(journal, []byte(marker+"10")) / page * page
 			copy(journal[at:], bytes.Repeat([]byte{0xff}, page))
 		}},
-		"a row in the middle": {rescued: []string{"pending"}, spoil: func(journal []byte) {
+		"a row in the middle": {mostLost: 1, spoil: func(journal []byte) {
 			copy(journal, bytes.ReplaceAll(journal, []byte(marker+"10"), []byte(marker+"\x01\"")))
 		}},
 	} {
@@ -204,16 +204,16 @@ func TestADamagedJournalIsSetAside(t *testing.T) {
 			u.Write(u.Dirs.Journal(), string(journal))
 
 			// Damage in old history shows only to what reads that.
-			if result := u.Run("log"); c.rescued != nil && !strings.Contains(result.Stderr, "set aside") {
+			if result := u.Run("log"); c.mostLost > 0 && !strings.Contains(result.Stderr, "set aside") {
 				t.Errorf("log: %+v", result)
 			}
 			u.logged("the journal is damaged")
 			u.Config(noDesktop + u.inbox.Table)
 			u.Hook(u.turn("after"))
-			u.received(append(c.rescued, "after")...)
+			u.received("pending", "after")
 			u.setAside(journal)
-			if wakes := u.Wakes(); len(wakes) != len(c.rescued)+1 {
-				t.Errorf("the new journal has %d wakes", len(wakes))
+			if lost := 22 - len(u.Wakes()); lost > c.mostLost || lost < min(c.mostLost, 1) {
+				t.Errorf("%d wakes are lost", lost)
 			}
 		})
 	}
