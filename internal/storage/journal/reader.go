@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/wakerelay/wakerelay/internal/fleet"
-	"github.com/wakerelay/wakerelay/internal/system/proc"
 )
 
 // Reader is one connection, for one goroutine at a time.
@@ -192,12 +191,6 @@ func (r *Reader) Entries(f Filter) ([]Entry, error) {
 func (r *Reader) End() (position int64, err error) {
 	return r.number(`SELECT max(coalesce((SELECT max(position) FROM about), 0), coalesce((SELECT max(seq) FROM wakes), 0),
 		coalesce((SELECT max(routed) FROM wakes WHERE routed IS NOT NULL), 0))`)
-}
-
-// LastWriter is the process that last opened the journal to write, which may have ended since.
-func (r *Reader) LastWriter() (writer proc.ID, err error) {
-	err = r.row("SELECT writer_pid, writer_start FROM about").Scan(&writer.PID, &writer.Start)
-	return writer, err
 }
 
 // Before is the position of the last wake stored before a time.

@@ -82,7 +82,7 @@ func rescue(damaged, path string) (lost loss, err error) {
 	}
 	defer old.close()
 	removeWithSideFiles(path)
-	w, err := OpenWriter(path)
+	w, err := openWriter(path)
 	if err != nil {
 		return lost, err
 	}
@@ -138,7 +138,7 @@ func (r *rescuer) copy(row rawRow) {
 		r.exec("INSERT OR IGNORE INTO destinations VALUES (?, ?)", v...)
 	case row.shape == "nt" && decodes[[]fleet.Filtered](v[1]):
 		r.exec("INSERT OR IGNORE INTO filtered VALUES (?, ?)", row.rowid, v[1])
-	case row.shape == "iiii": // the table "about"
+	case row.shape == "ii": // the table "about"
 		r.end = max(r.end, v[1].(int64))
 	}
 }

@@ -53,8 +53,8 @@ CREATE TABLE destinations (name TEXT PRIMARY KEY, body TEXT NOT NULL);
 CREATE TABLE signals (id TEXT PRIMARY KEY, at INTEGER NOT NULL) WITHOUT ROWID;
 `, `
 -- One row. No position that was given out is above both position and the wakes that are left.
-CREATE TABLE about (format INTEGER NOT NULL, position INTEGER NOT NULL, writer_pid INTEGER NOT NULL, writer_start INTEGER NOT NULL);
-INSERT INTO about VALUES (2, 0, 0, 0);
+CREATE TABLE about (format INTEGER NOT NULL, position INTEGER NOT NULL);
+INSERT INTO about VALUES (2, 0);
 -- A JSON list of the destinations that a filter kept the wake from.
 CREATE TABLE filtered (seq INTEGER PRIMARY KEY REFERENCES wakes ON DELETE CASCADE, body TEXT NOT NULL);
 `}

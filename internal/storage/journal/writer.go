@@ -26,11 +26,29 @@ type Writer struct {
 	err      error
 }
 
+// The writer leaves its process in a file, so that it can be named and ended when it answers nobody.
+const writerSuffix, writerFormat = "-writer", "v1 %d %d\n"
+
+// LastWriter is the process that last opened the journal to write, which may have ended since. It is zero if unknown.
+func LastWriter(path string) (writer proc.ID) {
+	text, _ := os.ReadFile(path + writerSuffix)
+	if _, err := fmt.Sscanf(string(text), writerFormat, &writer.PID, &writer.Start); err != nil {
+		return proc.ID{}
+	}
+	return writer
+}
+
 // OpenWriter makes or migrates the journal.
 func OpenWriter(path string) (*Writer, error) {
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		_ = adoptRescued(path) // there is one only if a relay was killed at the end of a rescue
 	}
+	self, _ := proc.Lookup(os.Getpid())
+	_ = os.WriteFile(path+writerSuffix, fmt.Appendf(nil, writerFormat, self.PID, self.Start), 0o600) // the journal works without it
+	return openWriter(path)
+}
+
+func openWriter(path string) (*Writer, error) {
 	// SQLite gives its side files the mode of this one.
 	file, err := files.Open(path, os.O_RDWR)
 	if err != nil {
@@ -73,12 +91,8 @@ func (w *Writer) setUp() error {
 		return err
 	}
 	end, err := w.End()
-	w.Fail(err)
 	// The clock puts new positions after those that a cursor saw in a journal that was removed, restored or cut short.
 	w.position = max(end, time.Now().UnixMicro())
-	self, _ := proc.Lookup(os.Getpid())
-	w.exec("UPDATE about SET writer_pid = ?, writer_start = ?", self.PID, self.Start)
-	_, err = w.Commit()
 	return err
 }
 
