@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/wakerelay/wakerelay/internal/fleet"
+	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/internal/storage/spool"
 	"github.com/wakerelay/wakerelay/internal/system/logfile"
 	"github.com/wakerelay/wakerelay/internal/system/paths"
@@ -132,4 +133,6 @@ type Setup struct {
 	Dirs   paths.Dirs
 	Host   Host
 	Log    logfile.Log
+	// Programs says which environment variables belong to an agent, and must not reach a command.
+	Programs program.List
 }

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/wakerelay/wakerelay/hooks"
+	sessions "github.com/wakerelay/wakerelay/internal/storage/session"
 	"github.com/wakerelay/wakerelay/internal/testing/testrig"
 	"github.com/wakerelay/wakerelay/wake"
 )
@@ -115,7 +115,7 @@ func TestSessionStateGoesAfterADay(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	hooks.Sweep(s.Dirs, []string{"living"})
+	sessions.Sweep(s.Dirs, []string{"living"})
 	left, _ := filepath.Glob(s.Dirs.Sessions() + "/*")
 	equal(t, "files left", 2*len(left), len(files))
 }

@@ -5,80 +5,84 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/wakerelay/wakerelay/internal/program/claude"
+	"github.com/wakerelay/wakerelay/internal/program"
+	"github.com/wakerelay/wakerelay/internal/storage/session"
 	"github.com/wakerelay/wakerelay/internal/storage/spool"
 	"github.com/wakerelay/wakerelay/internal/text/plain"
 	"github.com/wakerelay/wakerelay/transcript"
 	"github.com/wakerelay/wakerelay/wake"
 )
 
-// concernsUs spares the events that say nothing even the session's lock.
+// concernsUs is false for an event that says nothing, which then need not even take the session's lock.
 func (h *hook) concernsUs() bool {
-	switch h.Event {
-	case claude.PreToolUse:
-		return h.Call.IsDialog() || h.guardSpoke()
-	case claude.SubagentStop:
-		return !h.Housekeeping
-	case claude.Notification:
-		return h.Notice() != claude.NoticeOther
-	case claude.SessionStart, claude.SessionEnd, claude.UserPromptSubmit, claude.PermissionRequest, claude.PermissionDenied,
-		claude.PostToolUse, claude.PostToolUseFailure, claude.Stop, claude.StopFailure, claude.Interrupt, claude.PreCompact:
-		return true
+	if h.Kind == program.CallProposed {
+		return h.callIsPrompt() || h.guardSpoke()
 	}
-	return false
+	return h.Kind != program.Ignored
 }
 
-// interpret fills in the event, and changes the memory unless the event is a repeat.
+// callIsPrompt is true for a question or a plan, which is a dialog in itself and needs no permission.
+func (h *hook) callIsPrompt() bool { return h.Call.Kind.Prompt() != "" }
+
+// interpret fills in the stored event, and changes the memory unless the event is a repeat.
 func (r *recording) interpret() {
-	switch r.Event {
-	case claude.SessionStart:
-		r.sessionStarted()
-	case claude.SessionEnd:
+	switch r.Kind {
+	case program.SessionBegan:
+		r.sessionBegan()
+	case program.SessionEnded:
 		r.sessionEnded()
-	case claude.UserPromptSubmit:
-		r.promptSubmitted()
-	case claude.PreToolUse, claude.PermissionRequest:
+	case program.TurnBegan:
+		r.turnBegan()
+	case program.TurnEnded:
+		r.turnFinished()
+	case program.TurnFailed:
+		r.turnFailed()
+	case program.TurnInterrupted:
+		r.turnInterrupted()
+	case program.CallProposed, program.CallWaits:
 		if r.guardSpoke() {
 			r.guarded()
 		} else {
 			r.asked()
 		}
-	case claude.PostToolUse, claude.PostToolUseFailure, claude.PermissionDenied:
-		r.toolEnded()
-	case claude.Notification:
-		r.notified()
-	case claude.Stop:
-		r.stopped()
-	case claude.StopFailure:
-		r.failed()
-	case claude.Interrupt:
-		r.interrupted()
-	case claude.SubagentStop:
-		r.subagentStopped()
-	case claude.PreCompact:
+	case program.CallEnded:
+		r.callEnded()
+	case program.WentIdle:
+		r.wentIdle()
+	case program.DialogNoticed, program.FormNoticed:
+		r.dialogNoticed()
+	case program.SubagentEnded:
+		r.subagentEnded()
+	case program.Compacting:
 		r.compacting()
 	}
 }
 
-func (r *recording) sessionStarted() {
+// The values of the session's memory of its last compaction.
+const (
+	compactedByHand   = "manual"
+	compactedByItself = "auto"
+)
+
+func (r *recording) sessionBegan() {
 	state := wake.StateIdle
-	if r.Cause == "compact" && r.memory.Compaction != "manual" {
+	if r.Cause == spool.Compacted && r.memory.Compaction != compactedByHand {
 		state = "" // the turn that filled the context goes on
 	}
-	r.announce(wake.TriggerSessionStart, wake.StatusSessionStart, state)
-	r.event.Wake.Message, r.event.Noise = r.Cause, "a session's start"
-	if r.isFirst(fleeting, r.Cause, strconv.Itoa(r.client.Process.PID)) && r.Cause != "compact" {
+	r.announce(wake.TriggerSessionStart, state)
+	r.event.Wake.Message, r.event.Cause = r.Message, r.Cause
+	if r.isFirst(fleeting, r.Message, strconv.Itoa(r.client.Process.PID)) && r.Cause != spool.Compacted {
 		r.closePrompts(spool.Overtaken, anyPrompt)
 	}
 }
 
-// sessionEnded leaves no memory, so the relay is the one to drop its twin.
+// sessionEnded leaves no memory behind, so it is the relay that drops a twin of this event.
 func (r *recording) sessionEnded() {
-	r.announce(wake.TriggerSessionEnd, wake.StatusSessionEnd, wake.StateTerminated)
+	r.announce(wake.TriggerSessionEnd, wake.StateTerminated)
 	totals := r.memory.Totals
 	totals.DurationMS = max(r.began.UnixMilli()-r.memory.Started, 0)
-	r.event.Wake.Message, r.event.Wake.Activity = r.Cause, &totals
-	if r.Cause == "clear" || r.Cause == "resume" {
+	r.event.Wake.Message, r.event.Wake.Activity, r.event.Cause = r.Message, &totals, r.Cause
+	if r.Cause == spool.Cleared || r.Cause == spool.Resumed {
 		r.event.Noise = "the agent goes on in a new session"
 	}
 	if r.isFirst(unique) {
@@ -86,44 +90,41 @@ func (r *recording) sessionEnded() {
 	}
 }
 
-func (r *recording) promptSubmitted() {
+func (r *recording) turnBegan() {
 	r.event.Signal, r.event.Wake.State = spool.SignalPrompted, wake.StateWorking
-	if r.FromTask() {
+	if r.Automatic {
 		r.event.Signal = spool.SignalResumed
 	}
 	// The same words after an answer are a new prompt, however soon they come.
-	if !r.isFirst(fleeting, r.Prompt, strconv.FormatInt(r.memory.Stop.At, 10), strconv.Itoa(r.memory.PromptCount)) {
+	if !r.isFirst(fleeting, r.Submitted, strconv.FormatInt(r.memory.End.At, 10), strconv.Itoa(r.memory.PromptCount)) {
 		return
 	}
 	r.event.Offset = transcript.Size(r.Transcript)
-	r.memory.Turn = turnMemory{
-		Number: r.memory.Turn.Number + 1, PromptID: r.PromptID, PromptSum: sum(strings.TrimSpace(r.Prompt)),
-		Offset: r.event.Offset, Began: r.began.UnixMilli(), Queued: r.memory.Turn.Began > r.memory.Stop.At,
+	r.memory.Turn = session.Turn{
+		Number: r.memory.Turn.Number + 1, ID: r.TurnID, PromptSum: session.Sum(strings.TrimSpace(r.Submitted)),
+		Offset: r.event.Offset, Began: r.began.UnixMilli(), Queued: r.memory.Turn.Began > r.memory.End.At,
 	}
-	if !r.FromTask() {
+	if !r.Automatic {
 		r.closePrompts(spool.Overtaken, r.ownPrompt)
 	}
 }
 
-func (r *recording) toolEnded() {
+func (r *recording) callEnded() {
 	w := &r.event.Wake
 	switch {
-	case r.Event == claude.PermissionDenied:
-		r.announce(wake.TriggerToolUsed, wake.StatusToolUsed, r.working())
-		w.Tool, w.Message, r.event.Noise = r.Call.Summary(wake.ToolDenied), r.Cause, "tool use"
-	case r.Event == claude.PostToolUseFailure:
+	case r.Outcome == wake.ToolFailed || r.Outcome == wake.ToolInterrupted:
 		r.toolFailed()
-	case r.Call.Tool == claude.ToolAsk:
-		r.announce(wake.TriggerQuestionAnswered, wake.StatusAnswered, wake.StateAnswerSubmitted)
-		w.Answers = r.Call.Answers()
+	case r.Outcome == wake.ToolSucceeded && r.Call.Kind == program.CallAsk:
+		r.announce(wake.TriggerQuestionAnswered, wake.StateAnswerSubmitted)
+		w.Answers = r.Details.Answers()
 	default:
-		r.announce(wake.TriggerToolUsed, wake.StatusToolUsed, r.working())
-		w.Tool, r.event.Noise = r.Call.Summary(wake.ToolSucceeded), "tool use"
+		r.announce(wake.TriggerToolUsed, r.working())
+		w.Tool, w.Message = r.Details.Summary(r.Outcome), r.Message
 	}
 	if !r.isFirstOfCall() {
 		return
 	}
-	transcript.Count(&r.memory.Totals, r.Call.Tool, r.Call.Created(), r.Event != claude.PostToolUse)
+	r.Call.Kind.Count(&r.memory.Totals, r.Details.Created(), r.Outcome != wake.ToolSucceeded)
 	if r.Subagent == nil {
 		r.memory.Turn.Steps++
 		r.memory.Turn.IdleTold, r.memory.Turn.Queued = false, false
@@ -134,52 +135,50 @@ func (r *recording) toolEnded() {
 func (r *recording) toolFailed() {
 	const kept = 1000
 	w := &r.event.Wake
-	r.announce(wake.TriggerToolFailure, wake.StatusToolFailure, r.working())
-	w.Tool, w.Message = r.Call.Summary(wake.ToolFailed), r.Error
-	if len(r.Error) > 2*kept {
+	r.announce(wake.TriggerToolFailure, r.working())
+	w.Tool, w.Message = r.Details.Summary(r.Outcome), r.Message
+	if len(r.Message) > 2*kept {
 		// The cause is at one end or the other.
-		w.Message = plain.Clip(r.Error, kept) + strings.ToValidUTF8(r.Error[len(r.Error)-kept:], "")
+		w.Message = plain.Clip(r.Message, kept) + strings.ToValidUTF8(r.Message[len(r.Message)-kept:], "")
 	}
-	lower := strings.ToLower(r.Error)
+	lower := strings.ToLower(r.Message)
 	blocks := func(phrase string) bool { return phrase != "" && strings.Contains(lower, strings.ToLower(phrase)) }
 	switch {
-	case r.IsInterrupt:
-		w.Tool.Outcome, w.State, r.event.Noise = wake.ToolInterrupted, "", "an interrupted tool"
+	case r.Outcome == wake.ToolInterrupted:
+		w.State, r.event.Noise = "", "an interrupted tool"
 	case !slices.ContainsFunc(r.config.Relay.BlockingErrors, blocks):
 		r.event.Noise = "not a blocking error"
 	}
 }
 
-func (r *recording) notified() {
-	w := &r.event.Wake
-	w.Message = r.Message
-	if r.Notice() != claude.NoticeIdle {
-		r.announcedDialog()
-		return
-	}
+func (r *recording) wentIdle() {
+	r.event.Wake.Message = r.Message
 	if r.memory.Turn.IdleTold || r.anyOpen() {
 		return
 	}
-	r.announce(wake.TriggerIdle, wake.StatusAttention, wake.StateIdle)
-	r.addPressure(transcript.Read(r.Transcript))
+	r.announce(wake.TriggerIdle, wake.StateIdle)
+	r.addPressure(r.adapter.Events.Turn(r.Transcript))
 	r.memory.Turn.IdleTold = true
 	r.isFirst(unique, r.memory.LastID)
 }
 
-func (r *recording) subagentStopped() {
-	r.announce(wake.TriggerSubagentComplete, wake.StatusSubagentComplete, "")
-	r.event.Wake.Response, r.event.Noise = r.Response, "a subagent's stop"
+func (r *recording) subagentEnded() {
+	r.announce(wake.TriggerSubagentComplete, "")
+	r.event.Wake.Response = r.Response
 	if r.isFirst(fleeting, r.subagentID(), r.Response) && r.Subagent != nil {
 		r.closePrompts(spool.Passed, r.ownPrompt)
 	}
 }
 
 func (r *recording) compacting() {
-	r.announce(wake.TriggerPreCompact, wake.StatusCompacting, r.working())
-	r.event.Wake.Message, r.event.Offset = r.Cause, transcript.Size(r.Transcript)
-	r.addPressure(transcript.Read(r.Transcript))
-	if r.isFirst(fleeting, r.Cause, r.subagentID()) {
-		r.memory.Compaction, r.memory.Turn.IdleTold = r.Cause, false
+	r.announce(wake.TriggerPreCompact, r.working())
+	r.event.Wake.Message, r.event.Offset = r.Message, transcript.Size(r.Transcript)
+	r.addPressure(r.adapter.Events.Turn(r.Transcript))
+	if r.isFirst(fleeting, r.Message, r.subagentID()) {
+		r.memory.Compaction, r.memory.Turn.IdleTold = compactedByHand, false
+		if r.Automatic {
+			r.memory.Compaction = compactedByItself
+		}
 	}
 }
 

@@ -6,22 +6,20 @@ import (
 
 	"github.com/wakerelay/wakerelay/internal/guard"
 	"github.com/wakerelay/wakerelay/internal/program"
-	"github.com/wakerelay/wakerelay/internal/program/claude"
 	"github.com/wakerelay/wakerelay/internal/text/secrets"
 	"github.com/wakerelay/wakerelay/wake"
 )
 
 func (h *hook) runGuard(setup guard.Setup) {
 	call := guard.Call{Cwd: h.Cwd, SessionID: h.SessionID}
-	call.Call = program.Call{Kind: claude.KindOf(h.Call.Tool), Tool: h.Call.Tool, Input: h.Call.Input, Oversized: h.Call.Oversized}
-	call.Effect = claude.EffectOf(call.Call)
+	call.Call, call.Effect = h.Call, h.Details.Effect()
 	h.verdict = guard.Check(context.Background(), setup, call)
-	reason := ""
+	reply := program.Reply{Advice: h.verdict.Context, Notice: h.verdict.Notice}
 	if h.verdict.Deny {
-		reason = cmp.Or(h.verdict.Reason, "Denied by the wakerelay guard.")
+		reply.Denial = cmp.Or(h.verdict.Reason, "Denied by the wakerelay guard.")
 	}
-	if output := claude.Guarded(reason, h.verdict.Context, h.verdict.Notice); output != (claude.Output{}) {
-		h.print(output)
+	if reply != (program.Reply{}) {
+		h.reply(reply)
 	}
 }
 
@@ -29,9 +27,9 @@ func (h *hook) guardSpoke() bool { return h.verdict.Deny || h.verdict.Excepted }
 
 // guarded routes a denial that is not the turn's first: the agent is stuck.
 func (r *recording) guarded() {
-	r.announce(wake.TriggerGuardDenied, wake.StatusGuardDenied, r.working())
+	r.announce(wake.TriggerGuardDenied, r.working())
 	w := &r.event.Wake
-	w.Tool, w.Message = r.Call.Summary(wake.ToolDenied), r.verdict.Reason
+	w.Tool, w.Message = r.Details.Summary(wake.ToolDenied), r.verdict.Reason
 	w.Tool.Summary, w.Tool.Codes = secrets.Mask(w.Tool.Summary), r.verdict.Codes
 	switch {
 	case !r.verdict.Deny:

@@ -4,8 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/wakerelay/wakerelay/internal/program/claude"
-	"github.com/wakerelay/wakerelay/internal/program/claude/screen"
+	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/pane"
 	"github.com/wakerelay/wakerelay/registry"
 	"github.com/wakerelay/wakerelay/wake"
@@ -21,14 +20,13 @@ type look struct {
 	done   chan struct{}
 
 	captured bool
-	result   pane.Ref
-	styled   string
+	capture  pane.Capture
 	lines    []string
 }
 
 func (h *hook) newLook() *look {
 	l := &look{hook: h}
-	if !h.client.Headless {
+	if h.client.OwnsPane {
 		l.ref, l.inPane = pane.FromEnv(h.client.Process)
 	}
 	return l
@@ -36,13 +34,15 @@ func (h *hook) newLook() *look {
 
 // wantsPane is true for an event that is likely to be routed.
 func (h *hook) wantsPane() bool {
-	switch h.Event {
-	case claude.Stop, claude.StopFailure, claude.Interrupt, claude.PreCompact:
+	switch h.Kind {
+	case program.TurnEnded, program.TurnFailed, program.TurnInterrupted, program.Compacting:
 		return true
-	case claude.PreToolUse, claude.PostToolUse:
-		return h.Call.Tool == claude.ToolAsk
-	case claude.PermissionRequest:
-		return !h.Call.IsDialog()
+	case program.CallProposed:
+		return h.Call.Kind == program.CallAsk
+	case program.CallEnded:
+		return h.Call.Kind == program.CallAsk && h.Outcome == wake.ToolSucceeded
+	case program.CallWaits:
+		return !h.callIsPrompt()
 	}
 	return false
 }
@@ -63,7 +63,7 @@ func (l *look) start() {
 			l.hook.log.Printf("no pane data: %v", err)
 			return
 		}
-		l.result, l.captured, l.styled, l.lines = capture.Ref, true, capture.Styled, screen.Lines(capture.Styled)
+		l.capture, l.captured, l.lines = capture, true, l.hook.adapter.Terminal.Lines(capture)
 	}()
 }
 
@@ -84,8 +84,14 @@ func (l *look) finish() {
 	}
 	<-l.done
 	if l.captured {
-		l.ref = l.result
+		l.ref = l.capture.Ref
 	}
+}
+
+// screen waits for the capture and reads it. Without a capture it shows nothing.
+func (l *look) screen() program.Screen {
+	l.finish()
+	return l.hook.adapter.Terminal.Read(l.capture)
 }
 
 // deepestCapture serves any agent: which one this is, only the capture will tell.
@@ -118,22 +124,22 @@ func (r *recording) addPane() (remember func()) {
 	}
 	settings := r.event.Origin.Settings
 	lines := r.look.lines[max(len(r.look.lines)-settings.PaneCaptureLines, 0):]
-	previous, remember := r.store.swapLines(lines)
+	previous, remember := r.store.SwapLines(lines)
 	if w.Repeat {
 		previous = lines
 	}
 	w.PaneDelta, w.PaneContent = pane.Delta(previous, lines, settings.MinContextLines), lines
 	if w.ContextPressure == nil || w.Trigger == wake.TriggerIdle {
-		shown := screen.Read(r.look.styled)
+		shown := r.look.screen()
 		if w.ContextPressure == nil && shown.ContextPercent >= 0 {
-			w.ContextPressure = claude.Pressure(shown.ContextPercent, settings.ContextPressureThreshold)
+			w.ContextPressure = program.Pressure(shown.ContextPercent, settings.ContextPressureThreshold)
 		}
 		if w.Trigger == wake.TriggerIdle && shown.Menu {
 			w.State = wake.StateMenu
 		}
 	}
 	// What only a held or repeated wake showed, the next reader has yet to see.
-	if r.event.Held || w.Repeat || r.Event == claude.SessionEnd {
+	if r.event.Held || w.Repeat || r.Kind == program.SessionEnded {
 		return func() {}
 	}
 	return remember

@@ -6,19 +6,20 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/wakerelay/wakerelay/internal/program/claude"
+	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/internal/storage/mailbox"
+	"github.com/wakerelay/wakerelay/internal/storage/session"
 	"github.com/wakerelay/wakerelay/internal/storage/spool"
 	"github.com/wakerelay/wakerelay/internal/system/proc"
 	"github.com/wakerelay/wakerelay/transcript"
 	"github.com/wakerelay/wakerelay/wake"
 )
 
-// asked makes one wake of a dialog's PreToolUse and PermissionRequest, in whichever order and however often they come.
+// asked makes one wake of a dialog's CallProposed and CallWaits, in whichever order and however often they come.
 func (r *recording) asked() {
-	asking := prompt{Tool: r.Call.Tool, Subagent: r.subagentID(), CallID: r.Call.ID, Sum: sum(r.Call.Input), Subject: sum(r.Call.Subject())}
-	alike := func(p prompt) bool {
-		return p.Tool == asking.Tool && p.Subagent == asking.Subagent && (p.Sum == asking.Sum || r.Call.IsDialog() && p.Subject == asking.Subject)
+	asking := session.Prompt{Tool: r.Call.Tool, Subagent: r.subagentID(), CallID: r.Call.ID, Sum: session.Sum(r.Call.Input), Subject: session.Sum(r.Details.Subject())}
+	alike := func(p session.Prompt) bool {
+		return p.Tool == asking.Tool && p.Subagent == asking.Subagent && (p.Sum == asking.Sum || r.callIsPrompt() && p.Subject == asking.Subject)
 	}
 	r.describePrompt()
 	if at := slices.IndexFunc(r.memory.Prompts, alike); at >= 0 && r.continues(r.memory.Prompts[at]) {
@@ -35,36 +36,36 @@ func (r *recording) asked() {
 	}
 	r.closePrompts(spool.Passed, alike)
 	r.event.Mailbox = r.open(asking) && r.mayWait()
-	if r.Event == claude.PermissionRequest {
+	if r.Kind == program.CallWaits {
 		r.request(&r.memory.Prompts[len(r.memory.Prompts)-1])
 	}
 }
 
 func (r *recording) describePrompt() {
-	r.event.Wake.Prompt, r.event.Remembers = r.Call.Prompt(), r.Call.CanRemember()
-	switch r.Call.Tool {
-	case claude.ToolAsk:
-		r.announce(wake.TriggerQuestion, wake.StatusQuestion, wake.StateAwaitingInput)
-	case claude.ToolPlan:
-		r.announce(wake.TriggerPlanReady, wake.StatusPlanReady, wake.StateAwaitingInput)
+	r.event.Wake.Prompt, r.event.Remembers = r.Details.Prompt(), r.Details.CanRemember()
+	switch r.Call.Kind {
+	case program.CallAsk:
+		r.announce(wake.TriggerQuestion, wake.StateAwaitingInput)
+	case program.CallPlan:
+		r.announce(wake.TriggerPlanReady, wake.StateAwaitingInput)
 	default:
-		r.announce(wake.TriggerPermission, wake.StatusPermission, wake.StatePermission)
+		r.announce(wake.TriggerPermission, wake.StatePermission)
 	}
 }
 
 // continues is false for the same prompt raised again, which is new.
-func (r *recording) continues(known prompt) bool {
+func (r *recording) continues(known session.Prompt) bool {
 	switch {
 	case !r.isOpen(known):
 		return false
-	case r.Event == claude.PreToolUse:
+	case r.Kind == program.CallProposed:
 		return known.CallID == "" || known.CallID == r.Call.ID
 	}
 	return known.Requested == 0 || known.CallID != "" || r.withinTwinWindow(known.Requested)
 }
 
-func (r *recording) join(known *prompt) {
-	if r.Event == claude.PreToolUse {
+func (r *recording) join(known *session.Prompt) {
+	if r.Kind == program.CallProposed {
 		if known.CallID != "" {
 			r.repeatOf = known.ID
 		}
@@ -78,10 +79,10 @@ func (r *recording) join(known *prompt) {
 }
 
 // mayWait is false where waiting would hide the dialog or hang the run.
-func (r *recording) mayWait() bool { return r.client.ShowsDialogs && r.Subagent == nil }
+func (r *recording) mayWait() bool { return r.adapter.Can.AnswerWithoutKeys && r.client.HookMayWait }
 
 // request makes this hook the one that waits, unless a twin does.
-func (r *recording) request(known *prompt) {
+func (r *recording) request(known *session.Prompt) {
 	if known.Requested == 0 {
 		known.Requested = r.began.UnixMilli()
 	}
@@ -90,7 +91,7 @@ func (r *recording) request(known *prompt) {
 	}
 }
 
-func (r *recording) open(p prompt) bool {
+func (r *recording) open(p session.Prompt) bool {
 	const mostPrompts = 32
 	p.ID = r.event.Wake.ID
 	r.event.Offset = transcript.Size(r.Transcript)
@@ -104,37 +105,38 @@ func (r *recording) open(p prompt) bool {
 	return err == nil
 }
 
-// announcedDialog handles the generic notice, which comes 6 s after a dialog that has usually had its wake.
-func (r *recording) announcedDialog() {
+// dialogNoticed handles the bare notice, which comes some seconds after a dialog that has usually had its wake.
+func (r *recording) dialogNoticed() {
+	r.event.Wake.Message = r.Message
 	const noticeDelay = 10 * time.Second
 	recent := r.began.Sub(time.UnixMilli(r.memory.PromptedAt)).Abs() < noticeDelay
-	if r.Notice() == claude.NoticePermission && (recent || r.anyOpen()) {
+	if r.Kind == program.DialogNoticed && (recent || r.anyOpen()) {
 		return
 	}
 	state := wake.StatePermission
-	if r.Notice() == claude.NoticeForm {
+	if r.Kind == program.FormNoticed {
 		state = wake.StateMenu
 	}
-	r.announce(wake.TriggerPermission, wake.StatusAttention, state)
-	r.event.Wake.Prompt = &wake.Prompt{Kind: wake.PromptPermission}
+	r.announce(wake.TriggerPermission, state)
+	r.event.Wake.Status, r.event.Wake.Prompt = wake.StatusAttention, &wake.Prompt{Kind: wake.PromptPermission}
 	r.addTurnSoFar()
 	if r.isFirst(fleeting, r.Message) {
-		r.closePrompts(spool.Overtaken, func(p prompt) bool { return p.Tool == "" })
-		r.open(prompt{})
+		r.closePrompts(spool.Overtaken, func(p session.Prompt) bool { return p.Tool == "" })
+		r.open(session.Prompt{})
 	}
 }
 
-func (r *recording) isOpen(p prompt) bool { return mailbox.Of(r.dirs, p.ID).IsOpen() }
+func (r *recording) isOpen(p session.Prompt) bool { return mailbox.Of(r.dirs, p.ID).IsOpen() }
 
 func (r *recording) anyOpen() bool { return slices.ContainsFunc(r.memory.Prompts, r.isOpen) }
 
-func anyPrompt(prompt) bool { return true }
+func anyPrompt(session.Prompt) bool { return true }
 
 // ownPrompt is true for a prompt of the thread that this event came from.
-func (r *recording) ownPrompt(p prompt) bool { return p.Subagent == r.subagentID() }
+func (r *recording) ownPrompt(p session.Prompt) bool { return p.Subagent == r.subagentID() }
 
-func (r *recording) closePrompts(how spool.How, fits func(prompt) bool) {
-	r.memory.Prompts = slices.DeleteFunc(r.memory.Prompts, func(p prompt) bool {
+func (r *recording) closePrompts(how spool.How, fits func(session.Prompt) bool) {
+	r.memory.Prompts = slices.DeleteFunc(r.memory.Prompts, func(p session.Prompt) bool {
 		if fits(p) {
 			r.event.Closes = append(r.event.Closes, spool.Closure{ID: p.ID, How: how})
 		}
@@ -147,19 +149,19 @@ func (r *recording) closeOwnCall() {
 	if len(r.memory.Prompts) == 0 {
 		return
 	}
-	whole, subject, how := sum(r.Call.Input), sum(r.Call.Subject()), spool.Ran
-	if r.Event == claude.PermissionDenied {
+	whole, subject, how := session.Sum(r.Call.Input), session.Sum(r.Details.Subject()), spool.Ran
+	if r.Outcome == wake.ToolDenied {
 		how = spool.Dismissed
 	}
-	for _, fits := range []func(prompt) bool{
-		func(p prompt) bool { return p.CallID != "" && p.CallID == r.Call.ID },
-		func(p prompt) bool { return p.Tool == r.Call.Tool && p.Sum == whole },
-		func(p prompt) bool { return p.Tool == r.Call.Tool && p.Subject == subject },
-		func(p prompt) bool { return p.Tool == "" },
+	for _, fits := range []func(session.Prompt) bool{
+		func(p session.Prompt) bool { return p.CallID != "" && p.CallID == r.Call.ID },
+		func(p session.Prompt) bool { return p.Tool == r.Call.Tool && p.Sum == whole },
+		func(p session.Prompt) bool { return p.Tool == r.Call.Tool && p.Subject == subject },
+		func(p session.Prompt) bool { return p.Tool == "" },
 	} {
-		if at := slices.IndexFunc(r.memory.Prompts, func(p prompt) bool { return r.ownPrompt(p) && fits(p) }); at >= 0 {
+		if at := slices.IndexFunc(r.memory.Prompts, func(p session.Prompt) bool { return r.ownPrompt(p) && fits(p) }); at >= 0 {
 			id := r.memory.Prompts[at].ID
-			r.closePrompts(how, func(p prompt) bool { return p.ID == id })
+			r.closePrompts(how, func(p session.Prompt) bool { return p.ID == id })
 			return
 		}
 	}

@@ -7,8 +7,9 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/wakerelay/wakerelay/internal/program/claude"
+	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/internal/storage/mailbox"
+	"github.com/wakerelay/wakerelay/internal/storage/session"
 	"github.com/wakerelay/wakerelay/internal/storage/spool"
 	"github.com/wakerelay/wakerelay/internal/system/launch"
 	"github.com/wakerelay/wakerelay/registry"
@@ -18,8 +19,8 @@ import (
 // recording is a hook while it holds its session's lock.
 type recording struct {
 	*hook
-	memory memory
-	store  *store
+	memory session.State
+	store  *session.Store
 	look   *look
 	event  spool.Event
 	// key is the event's md5, once isFirst has made it.
@@ -37,15 +38,15 @@ func (h *hook) record() *waiting {
 		r.look.start() // runs beside all that follows
 	}
 	var err error
-	if r.store, err = openStore(h.dirs, h.SessionID, &r.memory); err != nil {
+	if r.store, err = session.Open(h.dirs, h.SessionID, &r.memory); err != nil {
 		h.log.Printf("%v", err)
 	}
-	defer r.store.close()
+	defer r.store.Close()
 	if !h.client.Headless {
 		r.memory.Interactive = h.client.Process
 	} else if h.client.LostTerminal && h.client.Process == r.memory.Interactive {
 		// Its pane has been killed. It is still that pane's agent, to every filter.
-		h.client.Headless = false
+		h.client.Headless, h.client.OwnsPane = false, true
 		r.look = h.newLook()
 	}
 	defer r.look.finish()
@@ -88,9 +89,9 @@ func (h *hook) record() *waiting {
 }
 
 func (r *recording) saveMemory() {
-	if r.Event == claude.SessionEnd {
-		r.store.remove()
-	} else if err := r.store.save(&r.memory, r.key); err != nil {
+	if r.Kind == program.SessionEnded {
+		r.store.Remove()
+	} else if err := r.store.Save(&r.memory, r.key); err != nil {
 		r.log.Printf("saving the session's state: %v", err)
 	}
 }
@@ -99,13 +100,13 @@ func (r *recording) saveMemory() {
 func (h *hook) emit(event *spool.Event, draft *spool.Draft) (spool.Stored, bool) {
 	stored, err := draft.Finish(h.dirs, event)
 	if err != nil {
-		h.log.Printf("LOST %s of session %s: %v", h.Event, h.SessionID, err)
+		h.log.Printf("LOST %s of session %s: %v", h.Name, h.SessionID, err)
 		return stored, false
 	}
 	if stored.Trouble != nil {
 		h.log.Printf("stored in %s instead: %v", h.dirs.Overflow(), stored.Trouble)
 	}
-	if err := launch.Poke(h.dirs); err != nil {
+	if err := launch.Poke(h.dirs, h.programs); err != nil {
 		h.log.Printf("starting the relay: %v", err)
 	}
 	return stored, true
@@ -129,7 +130,7 @@ func (r *recording) describe() {
 	r.event.Wake = wake.Wake{
 		Version: wake.Version, Timestamp: r.began.UTC().Truncate(time.Millisecond), Subagent: r.Subagent,
 		Session: wake.Session{
-			SessionID: r.SessionID, Program: claude.Program, Host: host, Cwd: r.Cwd,
+			SessionID: r.SessionID, Program: r.adapter.Name, Host: host, Cwd: r.Cwd,
 			GitBranch: gitBranch(r.Cwd), Headless: r.client.Headless,
 		},
 	}
@@ -139,13 +140,13 @@ func (r *recording) describe() {
 
 // identify sets what depends on the pane's session name.
 func (r *recording) identify() {
-	session, origin := &r.event.Wake.Session, &r.event.Origin
+	who, origin := &r.event.Wake.Session, &r.event.Origin
 	if ref := r.memory.Pane; ref != nil {
 		origin.Pane = ref
-		session.Multiplexer, session.TmuxSessionName, session.Pane = ref.Kind, ref.Session, ref.ID
+		who.Multiplexer, who.TmuxSessionName, who.Pane = ref.Kind, ref.Session, ref.ID
 	}
-	agent := r.config.AgentFor(session.TmuxSessionName, r.memory.Folder)
-	session.AgentID = agent.AgentID
+	agent := r.config.AgentFor(who.TmuxSessionName, r.memory.Folder)
+	who.AgentID = agent.AgentID
 	var err error
 	if origin.Settings, err = r.settingsOf(agent); err != nil {
 		r.log.Printf("%v", err)
@@ -156,9 +157,10 @@ func (h *hook) settingsOf(agent registry.Agent) (registry.Settings, error) {
 	return registry.Resolve(append(h.config.Layers(agent, h.project), registry.Layer{Source: "flags", Values: h.flags})...)
 }
 
-func (r *recording) announce(trigger wake.Trigger, status wake.Status, state wake.State) {
-	w := &r.event.Wake
-	w.Trigger, w.Status, w.State = trigger, status, state
+// announce makes the event a wake, with its trigger's default status and noise.
+func (r *recording) announce(trigger wake.Trigger, state wake.State) {
+	w, defaults := &r.event.Wake, trigger.Defaults()
+	w.Trigger, w.Status, w.State, r.event.Noise = trigger, defaults.Status, state, defaults.Noise
 }
 
 // working is the state that a tool call shows. A subagent's says nothing about the main thread.
@@ -184,24 +186,24 @@ func (r *recording) withinTwinWindow(earlier int64) bool {
 
 // isFirst decides by an md5 over session, event, turn and content whether this firing is new, and if so gives it its id.
 func (r *recording) isFirst(isUnique bool, content ...string) bool {
-	turn := r.PromptID
-	if r.Event != claude.UserPromptSubmit {
+	turn := r.TurnID
+	if r.Kind != program.TurnBegan {
 		turn += "/" + strconv.Itoa(r.memory.Turn.Number)
 	}
-	r.key = sum(append([]string{r.SessionID, r.Event, turn}, content...)...)
+	r.key = session.Sum(append([]string{r.SessionID, r.Name, turn}, content...)...)
 	for _, earlier := range slices.Backward(r.memory.Seen) {
 		if earlier.Key == r.key && (isUnique || r.withinTwinWindow(earlier.At)) {
 			r.repeatOf = earlier.ID
 			return false
 		}
 	}
-	id := r.store.intended(r.key)
+	id := r.store.Intended(r.key)
 	if id == "" {
 		id = spool.NewID(time.Now(), r.memory.LastID)
-		r.store.intend(r.key, id)
+		r.store.Intend(r.key, id)
 	}
 	const remembered = 16
-	r.memory.Seen = append(r.memory.Seen[max(len(r.memory.Seen)-remembered+1, 0):], seen{r.key, id, r.began.UnixMilli()})
+	r.memory.Seen = append(r.memory.Seen[max(len(r.memory.Seen)-remembered+1, 0):], session.Seen{Key: r.key, ID: id, At: r.began.UnixMilli()})
 	r.event.Wake.ID = id
 	return true
 }
@@ -210,5 +212,5 @@ func (r *recording) isFirstOfCall() bool {
 	if r.Call.ID != "" {
 		return r.isFirst(unique, r.Call.ID)
 	}
-	return r.isFirst(fleeting, r.Call.Tool, r.Call.Input, r.Error, strconv.Itoa(r.memory.PromptCount))
+	return r.isFirst(fleeting, r.Call.Tool, r.Call.Input, r.Message, strconv.Itoa(r.memory.PromptCount))
 }

@@ -3,7 +3,6 @@
 package hooks
 
 import (
-	"encoding/json"
 	"flag"
 	"fmt"
 	"io"
@@ -13,7 +12,8 @@ import (
 	"time"
 
 	"github.com/wakerelay/wakerelay/internal/guard"
-	"github.com/wakerelay/wakerelay/internal/program/claude"
+	"github.com/wakerelay/wakerelay/internal/program"
+	"github.com/wakerelay/wakerelay/internal/storage/spool"
 	"github.com/wakerelay/wakerelay/internal/system/install"
 	"github.com/wakerelay/wakerelay/internal/system/logfile"
 	"github.com/wakerelay/wakerelay/internal/system/paths"
@@ -29,27 +29,30 @@ const (
 
 // hook is one run.
 type hook struct {
-	*claude.Payload
-	dirs    paths.Dirs
-	log     logfile.Log
-	out     io.Writer
-	began   time.Time
-	limit   *time.Timer
-	flags   registry.Overrides
-	client  claude.Client
-	config  *registry.Config
-	project *registry.Project
-	verdict guard.Verdict
+	*program.Event
+	programs program.List
+	adapter  program.Adapter
+	dirs     paths.Dirs
+	log      logfile.Log
+	out      io.Writer
+	began    time.Time
+	limit    *time.Timer
+	flags    registry.Overrides
+	client   program.Client
+	config   *registry.Config
+	project  *registry.Project
+	verdict  guard.Verdict
 }
 
-// Run handles one event. Whatever goes wrong is logged, because exit status 2 would block or loop the agent.
-func Run(args []string, in io.Reader, out io.Writer) {
+// Run handles one event of the program that --program names, or else of the first in programs.
+// Whatever goes wrong is logged, because exit status 2 would block or loop the agent.
+func Run(programs program.List, args []string, in io.Reader, out io.Writer) {
 	dirs, err := paths.FromEnv()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, install.Hook+":", err)
 		return
 	}
-	h := &hook{dirs: dirs, out: out, began: time.Now(), log: logfile.Log{Path: dirs.Log(), Source: "hook"}}
+	h := &hook{programs: programs, adapter: programs[0], dirs: dirs, out: out, began: time.Now(), log: logfile.Log{Path: dirs.Log(), Source: "hook"}}
 	defer h.survive()
 	if len(args) > 0 && !h.parseFlags(args) {
 		return
@@ -59,7 +62,7 @@ func Run(args []string, in io.Reader, out io.Writer) {
 		os.Exit(0)
 	})
 	defer h.limit.Stop()
-	if h.Payload, err = claude.ReadPayload(patientReader{in, h.limit}); err != nil {
+	if h.Event, err = h.adapter.Events.Read(patientReader{in, h.limit}); err != nil {
 		h.log.Printf("%v", err)
 		return
 	}
@@ -94,7 +97,12 @@ func (h *hook) parseFlags(args []string) bool {
 	version, help := flags.Bool("version", false, ""), flags.Bool("help", false, "")
 	flags.BoolVar(help, "h", false, "")
 	h.flags = registry.Overrides{}
-	usage := "Claude Code runs " + install.Hook + " with an event on stdin; `wakerelay register-hooks` sets that up.\nEach of [hook_settings] is also a flag:\n"
+	flags.Func("program", "", func(name string) error {
+		h.adapter = h.programs.For(name)
+		return nil
+	})
+	usage := "An agent's program runs " + install.Hook + " with an event on stdin; `wakerelay register-hooks` sets that up.\n" +
+		"  --program NAME   whose event it is (default " + h.programs[0].Name + ")\nEach of [hook_settings] is also a flag:\n"
 	for _, key := range registry.SettingKeys() {
 		name := strings.ReplaceAll(key, "_", "-")
 		usage += "  --" + name + " VALUE\n"
@@ -115,17 +123,9 @@ func (h *hook) parseFlags(args []string) bool {
 	return !*version && !*help
 }
 
-func switchedOn(variable string) bool {
-	switch strings.ToLower(os.Getenv(variable)) {
-	case "", "0", "false", "no", "off":
-		return false
-	}
-	return true
-}
-
 func (h *hook) handle() {
-	off := switchedOn("WAKERELAY_OFF") || switchedOn("CLAUDE_HOOK_JUDGE_MODE")
-	if off && h.Event != claude.PreToolUse {
+	off := program.SwitchedOn("WAKERELAY_OFF") || h.Unwatched
+	if off && h.Kind != program.CallProposed {
 		return
 	}
 	if h.Cwd == "" {
@@ -135,8 +135,8 @@ func (h *hook) handle() {
 	if off || !h.concernsUs() {
 		return
 	}
-	h.client = claude.FindClient(h.SessionID)
-	if h.client.Headless && switchedOn("WAKERELAY_CHILD") {
+	h.client = h.adapter.Events.Client(h.Event)
+	if h.client.Headless && program.SwitchedOn("WAKERELAY_CHILD") {
 		return
 	}
 	if wait := h.record(); wait != nil {
@@ -155,23 +155,25 @@ func (h *hook) configure() {
 			h.log.Printf("%v", err)
 		}
 	}
-	if h.Event == claude.SessionStart && h.Cause == "startup" && setup.ConfigErr != nil {
+	if h.Kind == program.SessionBegan && h.Cause == spool.Started && setup.ConfigErr != nil {
 		// Nothing else may reach the person: alerts need the config too.
-		h.print(claude.Output{SystemMessage: "wakerelay's config has a mistake, so wakes may not be delivered. Run `wakerelay config check`."})
+		h.reply(program.Reply{Notice: "wakerelay's config has a mistake, so wakes may not be delivered. Run `wakerelay config check`."})
 	}
-	if h.Event == claude.PreToolUse && guard.Active(setup) {
+	if h.Kind == program.CallProposed && h.adapter.Can.DenyCalls && guard.Active(setup) {
 		h.limit.Reset(guardLimit)
 		h.runGuard(setup)
 		h.limit.Reset(workLimit)
 	}
 }
 
-func (h *hook) print(output claude.Output) bool {
-	encoder := json.NewEncoder(h.out)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(output)
+// reply is true once the program has been told.
+func (h *hook) reply(reply program.Reply) bool {
+	output, err := h.Render(reply)
+	if err == nil && len(output) > 0 {
+		_, err = h.out.Write(output)
+	}
 	if err != nil {
 		h.log.Printf("writing to the agent: %v", err)
 	}
-	return err == nil
+	return err == nil && len(output) > 0
 }

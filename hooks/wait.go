@@ -6,7 +6,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/wakerelay/wakerelay/internal/program/claude"
+	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/internal/storage/mailbox"
 	"github.com/wakerelay/wakerelay/internal/storage/spool"
 	"github.com/wakerelay/wakerelay/internal/system/launch"
@@ -56,7 +56,7 @@ func (h *hook) await(wait *waiting) {
 		case <-tick:
 		case <-revive:
 			// The agent fires no hook while it waits, so nothing else would.
-			if err := launch.Revive(h.dirs); err != nil {
+			if err := launch.Revive(h.dirs, h.programs); err != nil {
 				h.log.Printf("starting the relay: %v", err)
 			}
 		case <-dismissed:
@@ -64,7 +64,7 @@ func (h *hook) await(wait *waiting) {
 			box.Close()
 			return
 		case <-timeout:
-			if h.Event == claude.Stop {
+			if h.Kind == program.TurnEnded {
 				h.log.Printf("no decision on %s within %s", wait.id, wait.limit)
 				box.Close()
 			}
@@ -74,11 +74,7 @@ func (h *hook) await(wait *waiting) {
 }
 
 func (h *hook) handOver(wait *waiting, answer mailbox.Answer) {
-	output := claude.Continue(answer.Reason)
-	if h.Event == claude.PermissionRequest {
-		output = h.Call.Decide(answer)
-	}
-	if h.print(output) {
+	if h.reply(program.Reply{Answer: &answer}) {
 		h.tell(wait, spool.Event{Signal: spool.SignalTaken, About: wait.id})
 		mailbox.Of(h.dirs, wait.id).Close()
 	}

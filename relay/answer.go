@@ -10,13 +10,12 @@ import (
 
 	"github.com/wakerelay/wakerelay/internal/fleet"
 	"github.com/wakerelay/wakerelay/internal/fleet/control"
-	"github.com/wakerelay/wakerelay/internal/program/claude"
+	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/internal/storage/journal"
 	"github.com/wakerelay/wakerelay/internal/storage/mailbox"
 	"github.com/wakerelay/wakerelay/internal/storage/spool"
 	"github.com/wakerelay/wakerelay/internal/system/proc"
 	"github.com/wakerelay/wakerelay/relay/internal/act/steer"
-	"github.com/wakerelay/wakerelay/transcript"
 	"github.com/wakerelay/wakerelay/wake"
 )
 
@@ -100,7 +99,7 @@ func (t *answering) claim(request control.AnswerRequest) error {
 	t.asked, t.origin = *w.Prompt, t.agent.Origin
 	posted, _ := mailbox.Of(t.dirs, t.prompt.ID).Read()
 	switch other := t.answering[t.prompt.ID]; {
-	case t.agent.is(request.Caller):
+	case t.agent.is(t.programs, request.Caller):
 		return errOwnPrompt
 	case other != nil:
 		return fmt.Errorf("the prompt is %w: %s is answering it", fleet.ErrSettled, other.by)
@@ -124,7 +123,7 @@ func (t *answering) claim(request control.AnswerRequest) error {
 var errOwnPrompt = errors.New("an agent cannot answer its own prompt")
 
 // is tells whether a caller runs inside the agent. It guards against accidents, and is no security boundary.
-func (a *agent) is(caller control.Caller) bool {
+func (a *agent) is(programs program.List, caller control.Caller) bool {
 	if caller.SessionID != "" && caller.SessionID == a.SessionID && (caller.Pane == "" || a.Pane == "" || caller.Pane == a.Pane) {
 		return true
 	}
@@ -133,7 +132,7 @@ func (a *agent) is(caller control.Caller) bool {
 		if info.PID == os.Getpid() {
 			break
 		}
-		if info.ID == a.Origin.Process && claude.IsClient(info) {
+		if info.ID == a.Origin.Process && programs.For(a.Program).Events.IsClient(info) {
 			return true
 		}
 	}
@@ -225,7 +224,7 @@ func (t *answering) evidence(ctx context.Context) (confirmed bool, overtaken str
 	case t.answer.Deny && seen.ended == spool.Ran:
 		return false, "the keyboard (approved first, so the tool ran)"
 	case t.answer.Deny:
-		return seen.ended == spool.Passed || transcript.Rejected(t.origin.Transcript, t.prompt.Offset, t.answer.Reason), ""
+		return seen.ended == spool.Passed || t.adapter(t.agent).Events.Denied(t.origin.Transcript, t.prompt.Offset, t.answer.Reason), ""
 	case seen.ended == spool.Dismissed:
 		return false, "the keyboard (dismissed first)"
 	case seen.ended == spool.Ran:
@@ -236,7 +235,7 @@ func (t *answering) evidence(ctx context.Context) (confirmed bool, overtaken str
 	}
 	// A tool can run for minutes. A dialog that was there before the answer and has gone after it is sign enough.
 	if t.shown && t.asked.Kind == wake.PromptPermission {
-		now, readable := readScreen(ctx, t.origin)
+		now, readable := readScreen(ctx, t.adapter(t.agent).Terminal, t.origin)
 		return readable && !now.Shows(t.asked) && (now.Input || now.Dialog != nil), ""
 	}
 	return false, ""
@@ -253,7 +252,7 @@ func (t *answering) pressKeys(ctx context.Context) error {
 		return err
 	}
 	reply := *t.settled.Reply
-	err := steer.AnswerDialog(t.ctx, steer.Agent{Pane: *t.origin.Pane, Process: t.origin.Process}, t.asked, reply)
+	err := steer.AnswerDialog(t.ctx, steer.Agent{Pane: *t.origin.Pane, Process: t.origin.Process, Terminal: t.adapter(t.agent).Terminal}, t.asked, reply)
 	t.change(func() {
 		switch {
 		case err != nil && !errors.Is(err, fleet.ErrUnconfirmed):

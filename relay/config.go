@@ -44,7 +44,7 @@ type sender struct {
 
 func (r *relay) newSender(name string, root *registry.Config) *sender {
 	config := root.Destinations[name]
-	destination := r.build(delivery.Setup{Name: name, Destination: config, Config: root, Dirs: r.dirs, Host: r, Log: r.log})
+	destination := r.build(delivery.Setup{Name: name, Destination: config, Config: root, Dirs: r.dirs, Programs: r.programs, Host: r, Log: r.log})
 	s := &sender{Destination: destination, Traits: destination.Traits(), name: name, config: config, root: root, stopListening: func() {}}
 	if config.Concurrency > 0 {
 		s.Concurrency = config.Concurrency

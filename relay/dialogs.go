@@ -7,10 +7,11 @@ import (
 	"time"
 
 	"github.com/wakerelay/wakerelay/internal/fleet"
-	"github.com/wakerelay/wakerelay/internal/program/claude/screen"
+	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/internal/storage/journal"
 	"github.com/wakerelay/wakerelay/internal/storage/mailbox"
 	"github.com/wakerelay/wakerelay/internal/storage/spool"
+	"github.com/wakerelay/wakerelay/pane"
 	"github.com/wakerelay/wakerelay/wake"
 )
 
@@ -20,19 +21,25 @@ const (
 	neverShownLimit = 3 * time.Second
 )
 
-func capture(ctx context.Context, origin spool.Origin, lines int) (styled string, ok bool) {
+func capture(ctx context.Context, origin spool.Origin, lines int) (pane.Capture, bool) {
 	if origin.Pane == nil {
-		return "", false
+		return pane.Capture{}, false
 	}
 	ctx, cancel := context.WithTimeout(ctx, captureLimit)
 	defer cancel()
 	captured, err := origin.Pane.Capture(ctx, lines)
-	return captured.Styled, err == nil
+	return captured, err == nil
 }
 
-func readScreen(ctx context.Context, origin spool.Origin) (screen.Screen, bool) {
-	styled, ok := capture(ctx, origin, 0)
-	return screen.Read(styled), ok
+func readScreen(ctx context.Context, terminal program.Terminal, origin spool.Origin) (program.Screen, bool) {
+	captured, ok := capture(ctx, origin, 0)
+	return terminal.Read(captured), ok
+}
+
+// adapter takes the mutex.
+func (r *relay) adapter(a *agent) (adapter program.Adapter) {
+	r.view(func() { adapter = r.programs.For(a.Program) })
+	return adapter
 }
 
 // sight is one look at an agent's pane.
@@ -50,7 +57,7 @@ func (r *relay) lookAtDialogs(ctx context.Context, a *agent) (seen sight) {
 	var before []*journal.Prompt
 	r.view(func() { origin, before, a.lookedAt = a.Origin, slices.Clone(a.Prompts), time.Now() })
 	began := time.Now()
-	now, readable := readScreen(ctx, origin)
+	now, readable := readScreen(ctx, r.adapter(a).Terminal, origin)
 	if !readable {
 		return seen
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/internal/storage/spool"
 	"github.com/wakerelay/wakerelay/internal/system/files"
 	"github.com/wakerelay/wakerelay/wake"
@@ -22,7 +23,7 @@ const (
 // catchUp returns once every event stored so far is in the journal.
 func (r *relay) catchUp(ctx context.Context) {
 	first := r.drain()
-	for deadline := time.Now().Add(2 * lagLimit); first != "" && ctx.Err() == nil && time.Now().Before(deadline); first = r.drain() {
+	for deadline := time.Now().Add(2 * program.LagLimit); first != "" && ctx.Err() == nil && time.Now().Before(deadline); first = r.drain() {
 		time.Sleep(lagInterval)
 	}
 }
@@ -44,7 +45,7 @@ func (r *relay) drain() (lagging string) {
 		if event == nil {
 			continue
 		}
-		if agentID := event.Wake.Session.AgentID; behind[agentID] || !finish(event) {
+		if agentID := event.Wake.Session.AgentID; behind[agentID] || !r.programs.Finish(event) {
 			if behind[agentID] = true; lagging == "" {
 				lagging = event.Wake.ID
 			}

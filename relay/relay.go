@@ -15,6 +15,7 @@ import (
 	"github.com/wakerelay/wakerelay/internal/fleet"
 	"github.com/wakerelay/wakerelay/internal/fleet/control"
 	"github.com/wakerelay/wakerelay/internal/people/quiet"
+	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/internal/storage/journal"
 	"github.com/wakerelay/wakerelay/internal/storage/spool"
 	"github.com/wakerelay/wakerelay/internal/system/logfile"
@@ -23,10 +24,11 @@ import (
 )
 
 type relay struct {
-	dirs  paths.Dirs
-	log   logfile.Log
-	build func(delivery.Setup) delivery.Destination
-	quiet *quiet.Rules
+	dirs     paths.Dirs
+	programs program.List
+	log      logfile.Log
+	build    func(delivery.Setup) delivery.Destination
+	quiet    *quiet.Rules
 	// ctx ends the work in the background, which work counts.
 	ctx    context.Context
 	cancel context.CancelFunc

@@ -58,7 +58,7 @@ func (r *relay) send(ctx context.Context, request control.SendRequest) (control.
 			return err
 		}
 		if err = r.ownsPane(a); err == nil {
-			target = steer.Agent{Pane: *a.Origin.Pane, Process: a.Origin.Process}
+			target = steer.Agent{Pane: *a.Origin.Pane, Process: a.Origin.Process, Terminal: r.programs.For(a.Program).Terminal}
 		}
 		return err
 	}); err != nil {
@@ -108,7 +108,7 @@ func (w *witness) prepare(request control.SendRequest, command *steer.Command) e
 		return err
 	}
 	settles := request.Verb != fleet.VerbType && request.Verb != fleet.VerbClearThen
-	if settles && len(a.Prompts) > 0 && a.is(request.Caller) {
+	if settles && len(a.Prompts) > 0 && a.is(w.programs, request.Caller) {
 		return errOwnPrompt
 	}
 	if len(a.Prompts) > 0 {

@@ -14,6 +14,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/wakerelay/wakerelay/delivery/command"
+	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/internal/storage/spool"
 	"github.com/wakerelay/wakerelay/internal/system/files"
 	"github.com/wakerelay/wakerelay/internal/system/install"
@@ -36,12 +37,12 @@ const (
 )
 
 // Serve runs the relay until ctx ends, it is stopped, or, unless it is to stay, it has nothing to do.
-func Serve(ctx context.Context, dirs paths.Dirs, stay bool) error {
+func Serve(ctx context.Context, dirs paths.Dirs, programs program.List, stay bool) error {
 	program, err := install.Beside(install.CLI)
 	if err != nil {
 		return err
 	}
-	s := &server{dirs: dirs, stay: stay, program: watchFile(program)}
+	s := &server{dirs: dirs, adapters: programs, stay: stay, program: watchFile(program)}
 	why, err := s.serve(ctx)
 	switch {
 	case err != nil:
@@ -53,17 +54,18 @@ func Serve(ctx context.Context, dirs paths.Dirs, stay bool) error {
 		return proc.Become(program)
 	case why == idle && (s.hasWork() || slices.ContainsFunc(spool.List(dirs), func(path string) bool { return s.stuck[path] == "" })):
 		// A hook that found the lock still held has started nobody, and a last call may have moved its event to the journal.
-		return launch.Start(dirs)
+		return launch.Start(dirs, programs)
 	}
 	return nil
 }
 
 type server struct {
 	*relay
-	dirs    paths.Dirs
-	stay    bool
-	program watchedFile
-	lock    watchedFile
+	dirs     paths.Dirs
+	adapters program.List
+	stay     bool
+	program  watchedFile
+	lock     watchedFile
 	// vital are the files without which nobody could call this relay, or read what it stores.
 	vital []watchedFile
 }
@@ -102,6 +104,7 @@ func (s *server) serve(ctx context.Context) (departure, error) {
 	if s.relay, err = open(s.dirs, buildDestination, quit); err != nil {
 		return stopped, fmt.Errorf("opening %s: %w", s.dirs.Journal(), err)
 	}
+	s.programs = s.adapters
 	s.vital = []watchedFile{watchFile(s.dirs.Socket()), watchFile(s.dirs.Journal())}
 	command.AdoptOrphans(s.dirs, s.relay)
 	s.drain() // before any call, so that none sees the relay without its config

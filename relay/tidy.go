@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/wakerelay/wakerelay/hooks"
 	"github.com/wakerelay/wakerelay/internal/storage/journal"
 	"github.com/wakerelay/wakerelay/internal/storage/mailbox"
+	"github.com/wakerelay/wakerelay/internal/storage/session"
 	"github.com/wakerelay/wakerelay/internal/storage/spool"
 	"github.com/wakerelay/wakerelay/wake"
 )
@@ -56,7 +56,7 @@ func (r *relay) tidy() {
 		}
 		inUse = r.inUse()
 	})
-	hooks.Sweep(r.dirs, living)
+	session.Sweep(r.dirs, living)
 	for _, id := range mailbox.List(r.dirs) {
 		if box := mailbox.Of(r.dirs, id); !slices.Contains(inUse, id) && box.Age() > time.Hour {
 			box.Close()
@@ -83,9 +83,9 @@ func removeDrafts(dir string) {
 
 func (r *relay) forget(a *agent) {
 	delete(r.agents, a.Handle)
-	for _, session := range append([]string{a.SessionID}, a.Former...) {
-		if r.sessions[session] == a {
-			delete(r.sessions, session)
+	for _, id := range append([]string{a.SessionID}, a.Former...) {
+		if r.sessions[id] == a {
+			delete(r.sessions, id)
 		}
 	}
 	for _, o := range r.outlets {

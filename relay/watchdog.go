@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/wakerelay/wakerelay/internal/program/claude/screen"
+	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/internal/storage/spool"
 	"github.com/wakerelay/wakerelay/transcript"
 	"github.com/wakerelay/wakerelay/wake"
@@ -122,7 +122,7 @@ func (r *relay) examine(ctx context.Context, s suspect) func() {
 		return func() { r.lost(a) }
 	}
 	if s.working && r.wasInterrupted(s) {
-		lines := paneLines(ctx, s.origin)
+		lines := paneLines(ctx, r.adapter(a).Terminal, s.origin)
 		return func() {
 			if a.Base == wake.StateWorking {
 				r.closePrompts(a, settlement("the keyboard (dismissed)"))
@@ -132,7 +132,7 @@ func (r *relay) examine(ctx context.Context, s suspect) func() {
 		}
 	}
 	if s.stalling {
-		lines := paneLines(ctx, s.origin)
+		lines := paneLines(ctx, r.adapter(a).Terminal, s.origin)
 		return func() {
 			if a.Stalled == "" && a.State == wake.StateWorking {
 				message := fmt.Sprintf("No event for %s.", time.Since(a.heard).Round(time.Second))
@@ -149,7 +149,7 @@ func (r *relay) wasInterrupted(s suspect) bool {
 	if size == s.size {
 		return false
 	}
-	mark, interrupted := transcript.Interruption(s.origin.Transcript)
+	mark, interrupted := r.adapter(s.agent).Events.Interruption(s.origin.Transcript)
 	if interrupted && mark.Offset >= s.turnOffset && (mark.At.IsZero() || !mark.At.Before(s.turnBegan)) {
 		return true
 	}
@@ -157,9 +157,9 @@ func (r *relay) wasInterrupted(s suspect) bool {
 	return false
 }
 
-func paneLines(ctx context.Context, origin spool.Origin) []string {
-	styled, _ := capture(ctx, origin, origin.Settings.PaneCaptureLines)
-	return lastLines(screen.Lines(styled), origin.Settings.PaneCaptureLines)
+func paneLines(ctx context.Context, terminal program.Terminal, origin spool.Origin) []string {
+	captured, _ := capture(ctx, origin, origin.Settings.PaneCaptureLines)
+	return lastLines(terminal.Lines(captured), origin.Settings.PaneCaptureLines)
 }
 
 func lastLines(lines []string, count int) []string { return lines[max(len(lines)-count, 0):] }

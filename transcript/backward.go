@@ -5,6 +5,8 @@ import (
 	"bytes"
 	"io"
 	"iter"
+	"os"
+	"slices"
 
 	"github.com/wakerelay/wakerelay/internal/text/jsonclip"
 )
@@ -18,16 +20,33 @@ type window struct{ first, largest int }
 
 var defaultWindow = window{first: 16 << 10, largest: 256 << 10}
 
-func recordLimit(key string) jsonclip.Limit {
-	if key == "message" {
-		return jsonclip.Limit{String: MaxText, Member: 3 * MaxText}
+// Backward yields the lines in the last reach bytes of a file with their offsets, the last line first.
+// Each line is valid only until the next. A file that is missing or unreadable has no lines.
+//
+// A line of more than 256 KiB is cut to fit in memory: the strings under textKeys at MaxText, and all others much shorter.
+func Backward(path string, reach int64, textKeys ...string) iter.Seq2[int64, []byte] {
+	return func(yield func(int64, []byte) bool) {
+		// Taking the size first also keeps Open from blocking on a pipe.
+		size := Size(path)
+		if size == 0 {
+			return
+		}
+		if file, err := os.Open(path); err == nil {
+			defer file.Close()
+			defaultWindow.lines(file, max(size-reach, 0), size, textKeys...)(yield)
+		}
 	}
-	return jsonclip.Limit{String: 256, Member: 16 << 10}
 }
 
 // lines yields the lines between floor and size with their offsets, last first.
 // Each is valid only until the next.
-func (w window) lines(file io.ReaderAt, floor, size int64) iter.Seq2[int64, []byte] {
+func (w window) lines(file io.ReaderAt, floor, size int64, textKeys ...string) iter.Seq2[int64, []byte] {
+	recordLimit := func(key string) jsonclip.Limit {
+		if slices.Contains(textKeys, key) {
+			return jsonclip.Limit{String: MaxText, Member: 3 * MaxText}
+		}
+		return jsonclip.Limit{String: 256, Member: 16 << 10}
+	}
 	return func(yield func(int64, []byte) bool) {
 		buffer := make([]byte, w.first)
 		for end := size; end > floor; {

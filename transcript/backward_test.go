@@ -5,74 +5,17 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
-	"unicode/utf8"
 )
 
-// forward is the plain way to read a turn: all of the file from its start, with the standard decoder.
-func forward(content string) (turn Turn) {
-	type part struct{ Type, Text, Name string }
-	var texts []string
-	offset := 0
-	for line := range strings.Lines(content) {
-		at := Mark{Offset: int64(offset)}
-		offset += len(line)
-		var r struct {
-			Type, Subtype       string
-			IsSidechain, IsMeta bool
-			Message             struct {
-				Content json.RawMessage
-				Usage   map[string]int
-			}
-		}
-		if json.Unmarshal([]byte(strings.TrimPrefix(line, "\ufeff")), &r) != nil || r.IsSidechain {
-			continue
-		}
-		parts := []part{{Type: "text"}}
-		if json.Unmarshal(r.Message.Content, &parts[0].Text) != nil {
-			_ = json.Unmarshal(r.Message.Content, &parts)
-		}
-		switch {
-		case r.Subtype == "compact_boundary":
-			turn.ContextTokens = 0
-		case r.Type == "user" && (r.IsMeta || parts[0].Type == "tool_result"):
-			turn.Last, turn.Final, turn.Unanswered, texts = at, false, "", nil
-		case r.Type == "user":
-			turn, texts = Turn{Prompt: at, Last: at, PromptText: parts[0].Text, ContextTokens: turn.ContextTokens}, nil
-		case r.Type != "assistant":
-		case len(parts) == 0:
-			turn.Last, turn.ContextTokens = at, 0
-			for _, tokens := range r.Message.Usage {
-				turn.ContextTokens += tokens
-			}
-		case parts[0].Type == "tool_use":
-			turn.Last, turn.Final, turn.Unanswered = at, false, parts[0].Name
-			turn.Changed = Count(&turn.Activity, parts[0].Name, false, false) || turn.Changed
-		default:
-			turn.Last, turn.Final, texts = at, true, append(texts, parts[0].Text)
-		}
-	}
-	turn.Text = strings.TrimSpace(strings.Join(texts, "\n\n"))
-	return turn
-}
-
-// session is a transcript as a client could have written it, cut off anywhere.
-func session(random *rand.Rand) string {
-	words := func() string {
-		return fmt.Sprint(random.IntN(1000), strings.Repeat([]string{"é", `\"`, `\\`, `\n.`, "{}"}[random.IntN(5)], random.IntN(1<<random.IntN(9))))
-	}
+// jsonLines is a file as a program could have written it, cut off anywhere.
+func jsonLines(random *rand.Rand) string {
 	var out strings.Builder
-	for i := range random.IntN(30) {
-		id := fmt.Sprint(i)
-		out.WriteString([]string{
-			prompt(words()), answer(words()), answer(words()), said("assistant", `"`+words()+`"`, ""), counted(i), compacted, "\n", "not JSON\n",
-			call([]string{"Read", "Bash", "Edit"}[i%3], id) + resultOf(id, `"`+words()+`"`, false, ""),
-			said("user", `"`+words()+`"`, `,"isMeta":true`), said("user", `"`+words()+`"`, `,"isSidechain":true`),
-			`{"data":"` + words() + `","type":"attachment"}` + "\n",
-		}[random.IntN(12)])
+	for range random.IntN(30) {
+		words := strings.Repeat([]string{"é", `\"`, `\\`, `\n.`, "{}"}[random.IntN(5)], random.IntN(1<<random.IntN(9)))
+		out.WriteString([]string{said(words), said(words), `{"n":[1,{"a":null}]}` + "\n", "\n", "not JSON\n"}[random.IntN(5)])
 	}
 	content := out.String()
 	content = content[:len(content)-random.IntN(min(len(content), 200)+1)*random.IntN(2)]
@@ -82,14 +25,31 @@ func session(random *rand.Rand) string {
 	return content
 }
 
+func said(text string) string { return `{"text":"` + text + `"}` + "\n" }
+
 func TestBackwardAgreesWithForward(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
+	keep := func(records []string, offset int64, line string) []string {
+		if !json.Valid([]byte(line)) {
+			return records
+		}
+		return append(records, fmt.Sprint(offset, " ", strings.TrimSpace(line)))
+	}
 	for range 500 {
-		content := session(random)
-		want := forward(content)
+		content, offset := jsonLines(random), int64(0)
+		var want []string
+		for line := range strings.Lines(content) {
+			want = keep(want, offset, strings.TrimPrefix(line, "\ufeff"))
+			offset += int64(len(line))
+		}
+		slices.Reverse(want)
 		for _, w := range []window{{1, 1 + random.IntN(8)}, {1 + random.IntN(64), 64 + random.IntN(300)}, defaultWindow} {
-			if got := w.read(strings.NewReader(content), int64(len(content))); !reflect.DeepEqual(got, want) {
-				t.Fatalf("window %v:\n got %+v\nwant %+v\nof %q", w, got, want, content)
+			var got []string
+			for offset, line := range w.lines(strings.NewReader(content), 0, int64(len(content)), "text") {
+				got = keep(got, offset, string(line))
+			}
+			if !slices.Equal(got, want) {
+				t.Fatalf("window %v:\n got %q\nwant %q", w, got, want)
 			}
 		}
 	}
@@ -97,7 +57,7 @@ func TestBackwardAgreesWithForward(t *testing.T) {
 
 func TestALineThatBeginsOutOfReachIsLeftOut(t *testing.T) {
 	nested := `{"type":"progress","data":`
-	content := nested + strings.TrimSpace(prompt("nested")) + "}\n" + "{}\n"
+	content := nested + strings.TrimSpace(said("nested")) + "}\n" + "{}\n"
 	for _, w := range []window{{4, 8}, defaultWindow} {
 		var got []string
 		for _, line := range w.lines(strings.NewReader(content), int64(len(nested)), int64(len(content))) {
@@ -129,10 +89,17 @@ func (f *terabyte) ReadAt(buffer []byte, offset int64) (int, error) {
 }
 
 func TestHowFarBackIsReadDoesNotGrowWithTheFile(t *testing.T) {
-	for tail, most := range map[string]int64{"\n" + prompt("go") + counted(1) + answer("done"): int64(defaultWindow.first), "\n" + answer("done"): MaxTurn} {
-		file := &terabyte{tail, tailAt}
-		if turn := defaultWindow.read(file, tailAt+int64(len(tail))); turn.Text != "done" || tailAt-file.lowest > most {
-			t.Errorf("read %d bytes back, and found %q", tailAt-file.lowest, turn.Text)
+	const reach = 32 << 20
+	for wanted, most := range map[string]int64{"go": int64(defaultWindow.first), "what is not there": reach} {
+		file := &terabyte{"\n" + said("go") + said("done"), tailAt}
+		size, found := tailAt+int64(len(file.tail)), ""
+		for _, line := range defaultWindow.lines(file, size-reach, size) {
+			if found += string(line); strings.Contains(found, wanted) {
+				break
+			}
+		}
+		if !strings.HasPrefix(found, `{"text":"done"}`) || tailAt-file.lowest > most {
+			t.Errorf("read %d bytes back, and found %q", tailAt-file.lowest, found)
 		}
 	}
 }
@@ -140,7 +107,7 @@ func TestHowFarBackIsReadDoesNotGrowWithTheFile(t *testing.T) {
 func FuzzRead(f *testing.F) {
 	random := rand.New(rand.NewPCG(2, 2))
 	for range 8 {
-		f.Add(session(random), uint8(random.IntN(256)))
+		f.Add(jsonLines(random), uint8(random.IntN(256)))
 	}
 	f.Fuzz(func(t *testing.T, content string, size uint8) {
 		small := window{1 + int(size)/4, 1 + int(size)}
@@ -150,11 +117,6 @@ func FuzzRead(f *testing.F) {
 				t.Fatalf("a line at %d, after one at %d", offset, previous)
 			}
 			previous = offset
-		}
-		for _, w := range []window{small, defaultWindow} {
-			if turn := w.read(strings.NewReader(content), int64(len(content))); utf8.ValidString(content) && !utf8.ValidString(turn.Text) {
-				t.Errorf("text %q", turn.Text)
-			}
 		}
 	})
 }

@@ -1,4 +1,4 @@
-// Command wakerelay-hook is what Claude Code runs for each event. It always exits 0.
+// Command wakerelay-hook is what an agent's program runs for each event. It always exits 0.
 //
 // The settings below spare each start some system calls that only a long-lived program needs.
 //
@@ -11,6 +11,8 @@ import (
 	"os"
 
 	"github.com/wakerelay/wakerelay/hooks"
+	"github.com/wakerelay/wakerelay/internal/program"
+	"github.com/wakerelay/wakerelay/internal/program/claude"
 )
 
-func main() { hooks.Run(os.Args[1:], os.Stdin, os.Stdout) }
+func main() { hooks.Run(program.List{claude.Adapter()}, os.Args[1:], os.Stdin, os.Stdout) }

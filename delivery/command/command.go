@@ -80,7 +80,7 @@ func (c *command) run(ctx context.Context, text string, argv func(file string) [
 	cmd := proc.Command(ctx, registry.ExpandHome(words[0]), words[1:]...)
 	var stdout, stderr tail
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = file, &stdout, &stderr
-	cmd.Env = append(launch.Environment(), "WAKERELAY_CHILD=1")
+	cmd.Env = append(launch.Environment(c.setup.Programs), "WAKERELAY_CHILD=1")
 	cmd.Dir, _ = os.UserHomeDir()
 	if err = cmd.Start(); err == nil {
 		deadline, _ := ctx.Deadline()

@@ -2,6 +2,8 @@
 // Each program has an adapter, in a folder beside this file, that owns all that is known about it.
 package program
 
+import "github.com/wakerelay/wakerelay/wake"
+
 // CallKind is what a tool call does, in words that fit every program.
 type CallKind int
 
@@ -22,6 +24,33 @@ const (
 	// CallBookkeeping changes only the agent's own notes, such as its list of things to do.
 	CallBookkeeping
 )
+
+// Prompt is the kind of prompt that a call of this kind is in itself. It is empty for all but a question and a plan.
+func (k CallKind) Prompt() wake.PromptKind {
+	switch k {
+	case CallAsk:
+		return wake.PromptQuestion
+	case CallPlan:
+		return wake.PromptPlan
+	}
+	return ""
+}
+
+// Count adds one call to activity, and says whether a call of this kind does more than read.
+func (k CallKind) Count(activity *wake.Activity, created, failed bool) (changes bool) {
+	activity.Tools++
+	switch {
+	case k == CallRead:
+		activity.Reads++
+	case k == CallCommand:
+		activity.Commands++
+	case k == CallWrite && created:
+		activity.NewFiles++
+	case k == CallWrite && !failed:
+		activity.Edits++
+	}
+	return k != CallRead && k != CallBookkeeping
+}
 
 // Call is one use of a tool.
 type Call struct {

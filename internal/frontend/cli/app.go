@@ -13,6 +13,7 @@ import (
 
 	"github.com/wakerelay/wakerelay/internal/fleet"
 	"github.com/wakerelay/wakerelay/internal/frontend/client"
+	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/internal/system/install"
 	"github.com/wakerelay/wakerelay/internal/system/paths"
 	"github.com/wakerelay/wakerelay/internal/text/plain"
@@ -30,9 +31,11 @@ const (
 // App is what every command works with. Data goes to Out, and all else to Err.
 type App struct {
 	Dirs paths.Dirs
-	In   io.Reader
-	Out  io.Writer
-	Err  io.Writer
+	// Programs are the agent programs that the commands know.
+	Programs program.List
+	In       io.Reader
+	Out      io.Writer
+	Err      io.Writer
 }
 
 // Root builds the tree of commands.
@@ -119,7 +122,7 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 
 func (a *App) config() (*registry.Config, error) { return registry.Load(a.Dirs.ConfigFile()) }
 
-func (a *App) client() client.Client { return client.Client{Dirs: a.Dirs} }
+func (a *App) client() client.Client { return client.Client{Dirs: a.Dirs, Programs: a.Programs} }
 
 // printJSON writes value on one line.
 func printJSON[T any](out io.Writer, value T) error {

@@ -16,7 +16,6 @@ import (
 	"github.com/wakerelay/wakerelay/delivery/twilio"
 	"github.com/wakerelay/wakerelay/internal/fleet"
 	"github.com/wakerelay/wakerelay/internal/people/sms"
-	"github.com/wakerelay/wakerelay/internal/program/claude"
 	"github.com/wakerelay/wakerelay/internal/system/logfile"
 	"github.com/wakerelay/wakerelay/internal/system/proc"
 	"github.com/wakerelay/wakerelay/internal/text/plain"
@@ -120,7 +119,7 @@ func (s *smsCLI) switchCommand(position string, flip func(sms.Account, context.C
 		if err != nil {
 			return err
 		}
-		agent, err := smsAgent(status.Agents, *name)
+		agent, err := smsAgent(status.Agents, *name, s.Programs.SessionFromEnv())
 		if err != nil {
 			return err
 		}
@@ -142,12 +141,11 @@ func (s *smsCLI) switchCommand(position string, flip func(sms.Account, context.C
 }
 
 // smsAgent is the named agent, else the one that runs this command, else the only one.
-func smsAgent(agents []fleet.Agent, name string) (fleet.Agent, error) {
+func smsAgent(agents []fleet.Agent, name, session string) (fleet.Agent, error) {
 	if name != "" {
 		return fleet.Find(agents, name)
 	}
 	living := slices.DeleteFunc(agents, func(agent fleet.Agent) bool { return agent.State == wake.StateTerminated })
-	session := claude.SessionFromEnv()
 	here, inPane := pane.FromEnv(proc.ID{})
 	for _, runsThis := range []func(fleet.Agent) bool{
 		func(agent fleet.Agent) bool { return session != "" && agent.SessionID == session },

@@ -108,9 +108,8 @@ func TestSMSMeansTheAgentThatRunsIt(t *testing.T) {
 		{"", "%2", "pane", []fleet.Agent{{State: wake.StateTerminated}, inPane}},
 		{"unheard", "%2", "", []fleet.Agent{inPane}},
 	} {
-		t.Setenv("CLAUDE_CODE_SESSION_ID", c.session)
 		t.Setenv("TMUX_PANE", c.pane)
-		if got, err := smsAgent(c.agents, ""); got.Handle != c.want || (err != nil) != (c.want == "") {
+		if got, err := smsAgent(c.agents, "", c.session); got.Handle != c.want || (err != nil) != (c.want == "") {
 			t.Errorf("%q in %s gave %q, %v", c.session, c.pane, got.Handle, err)
 		}
 	}

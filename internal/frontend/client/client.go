@@ -12,7 +12,7 @@ import (
 
 	"github.com/wakerelay/wakerelay/internal/fleet"
 	"github.com/wakerelay/wakerelay/internal/fleet/control"
-	"github.com/wakerelay/wakerelay/internal/program/claude"
+	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/internal/storage/spool"
 	"github.com/wakerelay/wakerelay/internal/system/files"
 	"github.com/wakerelay/wakerelay/internal/system/launch"
@@ -22,7 +22,10 @@ import (
 )
 
 // Client holds no connection, and is safe for concurrent use.
-type Client struct{ Dirs paths.Dirs }
+type Client struct {
+	Dirs     paths.Dirs
+	Programs program.List
+}
 
 // ask makes a call to a relay that already runs.
 func ask[Request, Response any](ctx context.Context, c Client, call control.Call[Request, Response], request Request) (response Response, err error) {
@@ -51,7 +54,7 @@ func call[Request, Response any](ctx context.Context, c Client, call control.Cal
 				len(spool.List(c.Dirs)), c.lastLogLine())
 		}
 		if due {
-			if err := launch.Start(c.Dirs); err != nil {
+			if err := launch.Start(c.Dirs, c.Programs); err != nil {
 				return response, fmt.Errorf("starting the relay: %w", err)
 			}
 			started, starts = time.Now(), starts+1
@@ -84,23 +87,23 @@ func unconfirmed(err error) error {
 	return err
 }
 
-func caller() control.Caller {
+func (c Client) caller() control.Caller {
 	pane := os.Getenv("TMUX_PANE")
 	if os.Getenv("ZELLIJ") != "" {
 		pane = "" // with one multiplexer in the other, there is no telling which pane is meant
 	}
-	return control.Caller{PID: os.Getpid(), SessionID: claude.SessionFromEnv(), Pane: pane}
+	return control.Caller{PID: os.Getpid(), SessionID: c.Programs.SessionFromEnv(), Pane: pane}
 }
 
 // Answer settles a prompt, and returns once the agent has the answer. by names the route for the journal.
 func (c Client) Answer(ctx context.Context, id string, reply fleet.Reply, by string) error {
-	_, err := call(ctx, c, control.Answer, control.AnswerRequest{ID: id, Reply: reply, By: by, Caller: caller()})
+	_, err := call(ctx, c, control.Answer, control.AnswerRequest{ID: id, Reply: reply, By: by, Caller: c.caller()})
 	return unconfirmed(err)
 }
 
 // Send drives an agent's pane.
 func (c Client) Send(ctx context.Context, request control.SendRequest) (control.SendResult, error) {
-	request.Caller = caller()
+	request.Caller = c.caller()
 	result, err := call(ctx, c, control.Send, request)
 	return result, unconfirmed(err)
 }

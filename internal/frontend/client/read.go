@@ -15,7 +15,6 @@ import (
 	"github.com/wakerelay/wakerelay/internal/fleet"
 	"github.com/wakerelay/wakerelay/internal/fleet/control"
 	"github.com/wakerelay/wakerelay/internal/fleet/names"
-	"github.com/wakerelay/wakerelay/internal/program/claude"
 	"github.com/wakerelay/wakerelay/internal/storage/journal"
 	"github.com/wakerelay/wakerelay/internal/storage/spool"
 	"github.com/wakerelay/wakerelay/internal/system/proc"
@@ -192,9 +191,11 @@ func (c Client) OwnAgent(ctx context.Context) (fleet.Agent, error) {
 	here, inPane := pane.FromEnv(proc.ID{})
 	for _, fits := range []func(fleet.Agent) bool{
 		func(a fleet.Agent) bool {
-			return slices.ContainsFunc(ancestors, func(info proc.Info) bool { return info.ID == a.Origin.Process && claude.IsClient(info) })
+			return slices.ContainsFunc(ancestors, func(info proc.Info) bool {
+				return info.ID == a.Origin.Process && c.Programs.For(a.Program).Events.IsClient(info)
+			})
 		},
-		func(a fleet.Agent) bool { return a.SessionID != "" && a.SessionID == claude.SessionFromEnv() },
+		func(a fleet.Agent) bool { return a.SessionID != "" && a.SessionID == c.Programs.SessionFromEnv() },
 		func(a fleet.Agent) bool { return inPane && a.Origin.Pane != nil && a.Origin.Pane.Same(here) },
 	} {
 		if at := slices.IndexFunc(living, fits); at >= 0 {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/internal/text/jsonclip"
 	"github.com/wakerelay/wakerelay/internal/text/plain"
 	"github.com/wakerelay/wakerelay/transcript"
@@ -54,8 +55,10 @@ func (c *Call) set(key string, value gjson.Result) {
 	}
 }
 
-// IsDialog is true for a question or a plan, which the client announces before it asks.
-func (c Call) IsDialog() bool { return c.Tool == ToolAsk || c.Tool == ToolPlan }
+// Effect is what the call would do.
+func (c Call) Effect() program.Effect {
+	return EffectOf(program.Call{Tool: c.Tool, Input: c.Input, Oversized: c.Oversized})
+}
 
 // Created is true for a Write that made a new file.
 func (c Call) Created() bool { return gjson.Get(c.response, "type").Str == "create" }

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"testing"
 
+	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/internal/storage/mailbox"
 	"github.com/wakerelay/wakerelay/wake"
 )
@@ -61,7 +62,7 @@ func TestPromptsAndAnswers(t *testing.T) {
 		{Question: `Why "so"?`, Options: []wake.Option{}},
 	}}
 	asked := payload(t, ask).Call
-	if got := asked.Prompt(); !reflect.DeepEqual(got, want) || !asked.IsDialog() || asked.CanRemember() {
+	if got := asked.Prompt(); !reflect.DeepEqual(got, want) || KindOf(asked.Tool) != program.CallAsk || asked.CanRemember() {
 		t.Errorf("%+v", got)
 	}
 	const answers = `"answers":{"Why \"so\"?":"because","Use v1.2 or *?":"A"}`

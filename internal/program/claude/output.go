@@ -1,11 +1,13 @@
 package claude
 
 import (
+	"bytes"
 	"encoding/json"
 
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
+	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/internal/storage/mailbox"
 )
 
@@ -30,6 +32,20 @@ type decision struct {
 	Message     string          `json:"message,omitempty"`
 	Input       json.RawMessage `json:"updatedInput,omitempty"`
 	Permissions json.RawMessage `json:"updatedPermissions,omitempty"`
+}
+
+func (p *Payload) render(reply program.Reply) ([]byte, error) {
+	output := Guarded(reply.Denial, reply.Advice, reply.Notice)
+	if reply.Answer != nil && p.Event == PermissionRequest {
+		output = p.Call.Decide(*reply.Answer)
+	} else if reply.Answer != nil {
+		output = Continue(reply.Answer.Reason)
+	}
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(output)
+	return text.Bytes(), err
 }
 
 // Continue makes a Stop go on with reason as its instruction.

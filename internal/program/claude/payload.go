@@ -1,4 +1,3 @@
-// Package claude is the adapter for Claude Code: its payloads, its hook outputs and its process.
 package claude
 
 import (
@@ -11,13 +10,11 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/internal/text/jsonclip"
 	"github.com/wakerelay/wakerelay/transcript"
 	"github.com/wakerelay/wakerelay/wake"
 )
-
-// Program is a wake's session.program.
-const Program = "claude-code"
 
 // The hook events that wakerelay acts on.
 const (
@@ -53,9 +50,8 @@ type Payload struct {
 
 	// Prompt is what was submitted.
 	Prompt string
-	// Response is last_assistant_message, which HasResponse says was there.
+	// Response is last_assistant_message.
 	Response        string
-	HasResponse     bool
 	StopHookActive  bool
 	BackgroundTasks []wake.BackgroundTask
 
@@ -127,7 +123,7 @@ func (p *Payload) set(key string, value gjson.Result, subagent *wake.Subagent) {
 	case "prompt":
 		p.Prompt = value.Str
 	case "last_assistant_message":
-		p.Response, p.HasResponse = value.Str, strings.TrimSpace(value.Str) != ""
+		p.Response = value.Str
 	case "stop_hook_active":
 		p.StopHookActive = value.Bool()
 	case "background_tasks":
@@ -183,28 +179,16 @@ func (p *Payload) Interruption() string {
 	return "The turn was stopped."
 }
 
-// Notice is what a Notification is about.
-type Notice int
-
-// The kinds of Notification.
-const (
-	NoticeOther Notice = iota
-	NoticeIdle
-	NoticePermission
-	// NoticeForm is a form that an MCP server put up.
-	NoticeForm
-)
-
-// Notice classifies a Notification; the earliest versions give only its text.
-func (p *Payload) Notice() Notice {
+// noticeKind classifies a Notification. The earliest versions give only its text.
+func (p *Payload) noticeKind() program.EventKind {
 	untyped := p.NotificationType == ""
 	switch {
 	case p.NotificationType == "idle_prompt", untyped && strings.Contains(p.Message, "waiting for your input"):
-		return NoticeIdle
+		return program.WentIdle
 	case p.NotificationType == "permission_prompt", untyped && strings.Contains(p.Message, "needs your"):
-		return NoticePermission
+		return program.DialogNoticed
 	case p.NotificationType == "elicitation_dialog":
-		return NoticeForm
+		return program.FormNoticed
 	}
-	return NoticeOther
+	return program.Ignored
 }

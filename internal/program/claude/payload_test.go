@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/internal/storage/mailbox"
 	"github.com/wakerelay/wakerelay/transcript"
 	"github.com/wakerelay/wakerelay/wake"
@@ -95,15 +96,15 @@ func TestBackgroundWork(t *testing.T) {
 }
 
 func TestNotice(t *testing.T) {
-	for members, want := range map[string]Notice{
-		`"notification_type":"idle_prompt"`:                              NoticeIdle,
-		`"notification_type":"permission_prompt"`:                        NoticePermission,
-		`"notification_type":"elicitation_dialog"`:                       NoticeForm,
-		`"message":"Claude is waiting for your input"`:                   NoticeIdle,
-		`"message":"Claude needs your permission to use Bash"`:           NoticePermission,
-		`"notification_type":"auth_success","message":"needs your word"`: NoticeOther,
+	for members, want := range map[string]program.EventKind{
+		`"notification_type":"idle_prompt"`:                              program.WentIdle,
+		`"notification_type":"permission_prompt"`:                        program.DialogNoticed,
+		`"notification_type":"elicitation_dialog"`:                       program.FormNoticed,
+		`"message":"Claude is waiting for your input"`:                   program.WentIdle,
+		`"message":"Claude needs your permission to use Bash"`:           program.DialogNoticed,
+		`"notification_type":"auth_success","message":"needs your word"`: program.Ignored,
 	} {
-		if got := payload(t, members).Notice(); got != want {
+		if got := payload(t, members).noticeKind(); got != want {
 			t.Errorf("%s: %d, want %d", members, got, want)
 		}
 	}

@@ -5,43 +5,36 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/internal/system/proc"
 )
 
 // processName is the client's, whether it is the native program or runs under node.
 const processName = "claude"
 
-// Client is the Claude Code that runs this hook.
-type Client struct {
-	// Process is zero when it could not be found.
-	Process proc.ID
-	// Headless has no terminal of its own, though it may have inherited a pane's variables.
-	Headless bool
-	// LostTerminal is set where only the lack of a terminal says Headless, as it also does when a pane is killed.
-	LostTerminal bool
-	// ShowsDialogs is true only where a dialog is known to stay usable while a hook waits.
-	ShowsDialogs bool
-	ProjectDir   string
-}
+const sessionVariable = "CLAUDE_CODE_SESSION_ID"
 
-// FindClient reads the hook's environment and ancestors.
-func FindClient(sessionID string) Client {
-	process := findProcess(sessionID)
+// Client reads the hook's environment and ancestors.
+func (events) Client(event *program.Event) program.Client {
+	process := findProcess(event.SessionID)
 	entry := os.Getenv("CLAUDE_CODE_ENTRYPOINT")
 	// An old client that another one started keeps its parent's entry point.
-	nested := IsClient(process) && !process.Foreground
-	client := Client{Process: process.ID, Headless: entry != "" && entry != "cli" || nested, ProjectDir: os.Getenv("CLAUDE_PROJECT_DIR")}
-	client.ShowsDialogs, client.LostTerminal = entry == "cli" && !client.Headless, entry == "cli" && client.Headless
-	return client
+	nested := process.Name == processName && !process.Foreground
+	headless := entry != "" && entry != "cli" || nested
+	return program.Client{
+		Process: process.ID, ProjectDir: os.Getenv("CLAUDE_PROJECT_DIR"),
+		Headless: headless, LostTerminal: entry == "cli" && headless, OwnsPane: !headless,
+		// A subagent's dialog is hidden until the hook exits, and a headless run hangs.
+		HookMayWait: entry == "cli" && !headless && event.Subagent == nil,
+	}
 }
 
-// IsClient is true for a Claude Code process.
-func IsClient(process proc.Info) bool { return process.Name == processName }
+func (events) IsClient(process proc.Info) bool { return process.Name == processName }
 
 func findProcess(sessionID string) proc.Info {
 	// An old client sets neither variable, and passes on those of the client that started it.
 	if pid, err := strconv.Atoi(os.Getenv("CLAUDE_PID")); err == nil {
-		if own := SessionFromEnv(); own == "" || own == sessionID {
+		if own := os.Getenv(sessionVariable); own == "" || own == sessionID {
 			if info, running := proc.Lookup(pid); running {
 				return info
 			}
@@ -51,7 +44,7 @@ func findProcess(sessionID string) proc.Info {
 	const maxShells = 3
 	shells := 0
 	for info := range proc.Lineage(os.Getppid()) {
-		if IsClient(info) {
+		if info.Name == processName {
 			return info
 		}
 		if shells++; shells > maxShells || !strings.HasSuffix(info.Name, "sh") {
@@ -61,11 +54,9 @@ func findProcess(sessionID string) proc.Info {
 	return proc.Info{}
 }
 
-// SessionFromEnv is the session whose hook or tool this process is, where the client says.
-func SessionFromEnv() string { return os.Getenv("CLAUDE_CODE_SESSION_ID") }
+func (events) SessionFromEnv() string { return os.Getenv(sessionVariable) }
 
-// OwnsVariable is true for a variable that a client sets for its children, as against the user's own settings for it.
-func OwnsVariable(name string) bool {
+func (events) OwnsVariable(name string) bool {
 	for _, users := range []string{"CLAUDE_CONFIG_DIR", "CLAUDE_SMS_", "CLAUDE_CODE_USE_", "CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CODE_DISABLE_"} {
 		if strings.HasPrefix(name, users) {
 			return false

@@ -43,7 +43,7 @@ func (v *visit) checkHook(ctx context.Context) {
 	var err error
 	if v.target, err = register.NewTarget(v.target.Client, v.config); err != nil {
 		v.report(Problem, reinstall, "%v", err)
-	} else if err := playSample(ctx, v.target.Hook); err != nil {
+	} else if err := v.playSample(ctx, v.target.Hook); err != nil {
 		v.report(Problem, reinstall, "%s failed on a sample event: %v", v.target.Hook, err)
 	} else if version := hookVersion(ctx, v.target.Hook); version != install.Version {
 		v.report(Warning, reinstall, "%s is version %q, and wakerelay %q", v.target.Hook, version, install.Version)
@@ -59,7 +59,7 @@ func hookVersion(ctx context.Context, hook string) string {
 }
 
 // playSample runs the hook in a scratch state folder, whose lock it holds so that no relay starts.
-func playSample(ctx context.Context, hook string) error {
+func (v *visit) playSample(ctx context.Context, hook string) error {
 	root, err := os.MkdirTemp("", "wakerelay-doctor")
 	if err != nil {
 		return err
@@ -74,7 +74,7 @@ func playSample(ctx context.Context, hook string) error {
 
 	const response = "A sample answer."
 	cmd := proc.Command(ctx, hook)
-	cmd.Env = append(launch.Environment(), "XDG_STATE_HOME="+root, "XDG_CONFIG_HOME="+root, "CLAUDE_HOOK_JUDGE_MODE=")
+	cmd.Env = append(launch.Environment(v.Programs), "XDG_STATE_HOME="+root, "XDG_CONFIG_HOME="+root, "CLAUDE_HOOK_JUDGE_MODE=")
 	cmd.Stdin = strings.NewReader(`{"hook_event_name":"Stop","session_id":"doctor","last_assistant_message":"` + response + `"}`)
 	if err := cmd.Run(); err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"github.com/wakerelay/wakerelay/internal/fleet"
+	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/internal/setup/register"
 	"github.com/wakerelay/wakerelay/internal/system/paths"
 	"github.com/wakerelay/wakerelay/registry"
@@ -35,8 +36,9 @@ type Finding struct {
 
 // Doctor examines one user's installation.
 type Doctor struct {
-	Dirs   paths.Dirs
-	Status func(context.Context) (fleet.Status, error)
+	Dirs     paths.Dirs
+	Programs program.List
+	Status   func(context.Context) (fleet.Status, error)
 	// Fix applies the safe remedies.
 	Fix bool
 }

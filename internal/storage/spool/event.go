@@ -65,6 +65,8 @@ type Cause string
 
 // The causes. Their values are those that the first release wrote in Wake.Message only.
 const (
+	// Started is a client that has just been started, with a new conversation.
+	Started Cause = "startup"
 	// Cleared is an agent that goes on with a new, empty conversation.
 	Cleared Cause = "clear"
 	// Resumed is an agent that goes on with an earlier conversation.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/wakerelay/wakerelay/internal/program/claude"
+	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/internal/system/install"
 	"github.com/wakerelay/wakerelay/internal/system/paths"
 	"github.com/wakerelay/wakerelay/internal/system/proc"
@@ -17,33 +17,33 @@ import (
 )
 
 // Poke tells the relay that the spool has news, without waiting for it.
-func Poke(dirs paths.Dirs) error {
+func Poke(dirs paths.Dirs, programs program.List) error {
 	if knock(dirs.Socket()) {
 		return nil
 	}
-	return Start(dirs)
+	return Start(dirs, programs)
 }
 
 // Start starts a relay unless one holds the lock. That one is starting, and will read the spool,
 // or leaving, and looks at the spool once more after it lets go.
-func Start(dirs paths.Dirs) error {
+func Start(dirs paths.Dirs, programs program.List) error {
 	if Held(dirs) {
 		return nil
 	}
-	program, err := install.Beside(install.CLI)
+	cli, err := install.Beside(install.CLI)
 	if err != nil {
 		return err
 	}
-	cmd := exec.Command(program, "serve", "--on-demand")
-	cmd.Env, cmd.Dir = Environment(), "/"
+	cmd := exec.Command(cli, "serve", "--on-demand")
+	cmd.Env, cmd.Dir = Environment(programs), "/"
 	keepDescriptors()
 	return proc.StartDetached(cmd)
 }
 
 // Revive starts a relay in place of one that was killed. One that was stopped has removed its socket.
-func Revive(dirs paths.Dirs) error {
+func Revive(dirs paths.Dirs, programs program.List) error {
 	if _, err := os.Stat(dirs.Socket()); err == nil {
-		return Start(dirs)
+		return Start(dirs, programs)
 	}
 	return nil
 }
@@ -58,7 +58,7 @@ func Held(dirs paths.Dirs) bool {
 }
 
 // Environment is this process's, without what belongs to its pane and its agent.
-func Environment() []string {
+func Environment(programs program.List) []string {
 	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		switch name {
@@ -66,7 +66,7 @@ func Environment() []string {
 			"ITERM_SESSION_ID", "WINDOWID", "OPENCLAW_SHELL", "PWD", "OLDPWD":
 			return true
 		}
-		return claude.OwnsVariable(name) || isAgentSetting(name)
+		return programs.OwnsVariable(name) || isAgentSetting(name)
 	})
 }
 

@@ -2,57 +2,66 @@ package screen
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/internal/text/plain"
+	"github.com/wakerelay/wakerelay/pane"
 	"github.com/wakerelay/wakerelay/wake"
 )
 
-// Selected is the option under the cursor; its Number is 0 if there is none.
-func (s Screen) Selected() Option {
-	if at := slices.IndexFunc(s.Options, func(o Option) bool { return o.Selected }); at >= 0 {
-		return s.Options[at]
+// neutral is the dialog as the relay sees it.
+func (d *dialog) neutral(options []program.Option) *program.Dialog {
+	shown := &program.Dialog{
+		Kind: d.Kind, Text: strings.ReplaceAll(d.Text(), "╌", ""), Editing: d.Editing,
+		Fits: func(p wake.Prompt) bool { return d.shows(p, options) },
 	}
-	return Option{}
+	if d.Amendable {
+		shown.ReasonKey = pane.Tab
+	}
+	switch {
+	case d.Kind != wake.PromptQuestion:
+	case isMultiSelect(options):
+		shown.SubmitKey = pane.Right
+	case isReview(options):
+		shown.SubmitKey, shown.Reviewing = "1", true
+	}
+	return shown
 }
 
-// Once finds the option of a permission dialog that allows this call alone.
-func (s Screen) Once() (Option, bool) {
-	return s.find(func(label string) bool { return label == "Yes" })
-}
-
-// Always finds the option that also allows calls like this one. Switching to auto mode is far more than that.
-func (s Screen) Always() (Option, bool) {
-	return s.find(func(label string) bool {
-		return hasAnyPrefix(strings.ReplaceAll(label, "’", "'"),
-			"Yes, and don't ask again", "Yes, and always allow", "Yes, allow ", "Yes, and switch to accept edits")
-	})
-}
-
-// Refusal finds the option that denies the call.
-func (s Screen) Refusal() (Option, bool) {
-	return s.find(func(label string) bool { return label == "No" || strings.HasPrefix(label, "No, ") })
-}
-
-func (s Screen) find(match func(label string) bool) (Option, bool) {
-	for _, option := range s.Options {
-		if match(plain.Line(option.Label)) {
-			return option, true
+// explained gives each option its key and its meaning.
+func explained(options []program.Option) []program.Option {
+	const lastDigit = 9
+	for i := range options {
+		option := &options[i]
+		if option.Number <= lastDigit {
+			option.Key = pane.Key(strconv.Itoa(option.Number))
 		}
+		option.Meaning = meaningOf(strings.ReplaceAll(plain.Line(option.Label), "’", "'"))
 	}
-	return Option{}, false
+	return options
 }
 
-// MultiSelect is true at a question whose options are ticked one by one.
-func (s Screen) MultiSelect() bool {
-	return s.asksQuestion() && !slices.ContainsFunc(s.Options[:min(len(s.Options), 2)], func(o Option) bool {
+// meaningOf gives none to the option that switches to auto mode, which allows far more than calls like this one.
+func meaningOf(label string) program.Meaning {
+	switch {
+	case label == "Yes":
+		return program.AllowsOnce
+	case hasAnyPrefix(label, "Yes, and don't ask again", "Yes, and always allow", "Yes, allow ", "Yes, and switch to accept edits"):
+		return program.AllowsAlways
+	case label == "No" || strings.HasPrefix(label, "No, "):
+		return program.Refuses
+	}
+	return 0
+}
+
+// isMultiSelect is true for options that are ticked one by one.
+func isMultiSelect(options []program.Option) bool {
+	return !slices.ContainsFunc(options[:min(len(options), 2)], func(o program.Option) bool {
 		return !hasAnyPrefix(o.Label, "[ ]", "[✔]", "[✓]", "[x]")
 	})
 }
 
-// Reviewing is true at the last step of a question dialog, whose first option sends the answers.
-func (s Screen) Reviewing() bool { return s.asksQuestion() && isReview(s.Options) }
-
-func (s Screen) asksQuestion() bool { return s.Dialog != nil && s.Dialog.Kind == wake.PromptQuestion }
-
-func isReview(options []Option) bool { return options[0].Label == "Submit answers" }
+// isReview is true at the last step of a question dialog, whose first option sends the answers.
+func isReview(options []program.Option) bool { return options[0].Label == "Submit answers" }

@@ -5,11 +5,12 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/wake"
 )
 
-// Dialog is a question, a permission request or a plan that waits for an answer.
-type Dialog struct {
+// dialog is a question, a permission request or a plan that waits for an answer.
+type dialog struct {
 	Kind wake.PromptKind
 	// Title is the first row, such as "Bash command"; empty when the dialog is taller than the pane.
 	Title string
@@ -22,20 +23,12 @@ type Dialog struct {
 }
 
 // Text is all that the dialog says above its options.
-func (d *Dialog) Text() string { return d.Title + "\n" + join(d.body) }
-
-// Option is one numbered choice.
-type Option struct {
-	Number int
-	// Label has the option's further rows too, after newlines.
-	Label    string
-	Selected bool
-}
+func (d *dialog) Text() string { return d.Title + "\n" + join(d.body) }
 
 // readPanel reads what the client draws in place of the input box.
-func (s *Screen) readPanel(rows []row) {
+func readPanel(s *program.Screen, rows []row) {
 	rows = slices.DeleteFunc(rows, row.blank)
-	first, options := len(rows), []Option(nil)
+	first, options := len(rows), []program.Option(nil)
 	if at := lastIndex(rows, func(r row) bool { return strings.HasPrefix(r.trimmed(), cursor) }); at >= 0 {
 		first, options = findOptions(rows, at, rows[at].indent())
 	}
@@ -43,15 +36,15 @@ func (s *Screen) readPanel(rows []row) {
 	switch {
 	case d == nil:
 	case d.Kind != "":
-		s.Dialog, s.Options = d, options
 		d.readHints(strings.ToLower(join(rows[first:][max(len(rows)-first-2, 0):])), options)
+		s.Dialog, s.Options = d.neutral(options), explained(options)
 	case d.Title != "" && (len(options) > 0 || isKeyHint(rows[len(rows)-1])):
-		s.Menu, s.Options = true, options
+		s.Menu, s.Options = true, explained(options)
 	}
 }
 
 // readHeldDialog reads the dialog, with no cursor, that the current client shows above a draft.
-func (s *Screen) readHeldDialog(above []row) {
+func readHeldDialog(s *program.Screen, above []row) {
 	above = slices.DeleteFunc(slices.Clone(above), row.blank)
 	held := lastIndex(above, func(r row) bool {
 		return hasAnyPrefix(r.trimmed(), "Send or clear your message to answer", "You can answer in a moment")
@@ -66,18 +59,18 @@ func (s *Screen) readHeldDialog(above []row) {
 	}
 	first, options := findOptions(above, at, above[at].indent()-2)
 	if d := readDialog(above[:first], options); d != nil && d.Kind != "" {
-		s.Dialog, s.Options = d, options
+		s.Dialog, s.Options = d.neutral(options), explained(options)
 	}
 }
 
 // readDialog reads upwards from the options. The Kind is empty for a panel that is no dialog.
-func readDialog(rows []row, options []Option) *Dialog {
+func readDialog(rows []row, options []program.Option) *dialog {
 	top := lastIndex(rows, row.edge)
 	body := rows[top+1:]
 	if len(body) == 0 || slices.ContainsFunc(body, isConversation) {
 		return nil
 	}
-	d := &Dialog{body: body}
+	d := &dialog{body: body}
 	if top >= 0 {
 		d.Title, d.body = body[0].trimmed(), body[1:]
 	} else if body[len(body)-1].indent() > 1 {
@@ -87,8 +80,8 @@ func readDialog(rows []row, options []Option) *Dialog {
 	return d
 }
 
-func (d *Dialog) readHints(hints string, options []Option) {
-	at := slices.IndexFunc(options, func(o Option) bool { return o.Selected })
+func (d *dialog) readHints(hints string, options []program.Option) {
+	at := slices.IndexFunc(options, func(o program.Option) bool { return o.Selected })
 	switch {
 	case at < 0:
 	case d.Kind == wake.PromptQuestion:
@@ -108,14 +101,14 @@ func isConversation(r row) bool {
 }
 
 // classify takes any unknown choice that starts with "Yes" for a permission, which is the hardest to answer by mistake.
-func classify(title string, body []row, options []Option) wake.PromptKind {
+func classify(title string, body []row, options []program.Option) wake.PromptKind {
 	asks := body[len(body)-1].trimmed()
 	switch {
 	case len(options) == 0:
 		return ""
 	case hasAnyPrefix(title, "Ask · ", "Ask  ", "☐ ", "☒ ", "←  ") || title == "Ask":
 		return wake.PromptQuestion
-	case title == "" && slices.ContainsFunc(options, func(o Option) bool { return strings.Contains(o.Label, "Type something") }):
+	case title == "" && slices.ContainsFunc(options, func(o program.Option) bool { return strings.Contains(o.Label, "Type something") }):
 		return wake.PromptQuestion
 	case hasAnyPrefix(title, "Ready to code?", "Exit plan mode?") || title == "" && strings.HasSuffix(asks, "like to proceed?"):
 		return wake.PromptPlan
@@ -126,7 +119,7 @@ func classify(title string, body []row, options []Option) wake.PromptKind {
 }
 
 // findOptions reads the list around rows[at], and says where it starts: at the end of rows if there is none.
-func findOptions(rows []row, at, column int) (first int, options []Option) {
+func findOptions(rows []row, at, column int) (first int, options []program.Option) {
 	first = len(rows)
 	for i := at; i >= 0; i-- {
 		option, ok := parseOption(rows[i], column)
@@ -154,7 +147,7 @@ func findOptions(rows []row, at, column int) (first int, options []Option) {
 }
 
 // parseOption reads "❯ 2. Label" or "  2. Label", where the cursor's place is column.
-func parseOption(r row, column int) (Option, bool) {
+func parseOption(r row, column int) (program.Option, bool) {
 	text, marked := r.trimmed(), false
 	for _, mark := range []string{cursor, "↑", "↓"} {
 		if rest, ok := strings.CutPrefix(text, mark); ok {
@@ -166,7 +159,7 @@ func parseOption(r row, column int) (Option, bool) {
 	// In a narrow pane, the old client squeezes a wrapped option one column to the left.
 	aligned := marked && r.indent() == column || !marked && (r.indent() == column+2 || r.indent() == column+1)
 	if err != nil || number < 1 || !aligned {
-		return Option{}, false
+		return program.Option{}, false
 	}
-	return Option{Number: number, Label: strings.TrimSpace(label), Selected: strings.HasPrefix(r.trimmed(), cursor)}, true
+	return program.Option{Number: number, Label: strings.TrimSpace(label), Selected: strings.HasPrefix(r.trimmed(), cursor)}, true
 }

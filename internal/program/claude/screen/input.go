@@ -3,7 +3,9 @@ package screen
 import (
 	"slices"
 	"strings"
-	"unicode"
+
+	"github.com/wakerelay/wakerelay/internal/program"
+	"github.com/wakerelay/wakerelay/pane"
 )
 
 const queuedHint = "Press up to edit queued messages"
@@ -54,8 +56,24 @@ func isStockHint(text string) bool {
 		strings.HasPrefix(text, `Try "`) && strings.HasSuffix(text, `"`) && strings.Count(text, `"`) == 2
 }
 
+// Habits are those of every version that was tried.
+func (Terminal) Habits() program.Habits {
+	// Backspace joins lines and leaves shell mode.
+	return program.Habits{CommandPrefix: "/", Clear: "/clear", ShellKey: pane.Bang, EraseRow: []pane.Key{pane.EraseLine, pane.Backspace}}
+}
+
+// Padded ends the text with a space. Without it, the old client's dialogs take a lone digit as a choice,
+// Enter completes a closing @name instead of submitting, and after a backslash it makes a new line.
+func (Terminal) Padded(text string) string {
+	if strings.HasPrefix(text, "/") && !strings.Contains(text, " ") {
+		// Enter would run the best completion, such as /clear for /cl. This passes for an argument, and is then trimmed.
+		return text + " " + nbsp
+	}
+	return text + " "
+}
+
 // DraftIs is true when the input holds this pasted text and nothing else. A long paste shows as a placeholder.
-func (s Screen) DraftIs(text string) bool {
+func (Terminal) DraftIs(s program.Screen, text string) bool {
 	if !s.Input {
 		return false
 	}
@@ -71,20 +89,10 @@ func (s Screen) DraftIs(text string) bool {
 	return folds && strings.HasPrefix(draft, "[Pasted text #") && strings.IndexByte(draft, ']') == len(draft)-1
 }
 
-// DraftSpells is true when the input shows exactly this text, however it is wrapped.
-func (s Screen) DraftSpells(text string) bool {
-	return s.Draft != "" && visible(s.Draft) == visible(text)
-}
-
-// visible leaves out spaces and what has no width, which terminals keep or drop as they like.
-func visible(text string) string {
-	return only(func(r rune) bool { return !unicode.IsSpace(r) && !unicode.In(r, unicode.Cf, unicode.Mn) }, text)
-}
-
 // DraftWasSent is true when the draft is a prompt that the client took back out of the conversation,
 // given the Lines from before that. A long one is folded again, or shows only its end.
-func (s Screen) DraftWasSent(earlier []string) bool {
-	if s.Draft == "" || s.DraftIs("\n") {
+func (t Terminal) DraftWasSent(s program.Screen, earlier []string) bool {
+	if s.Draft == "" || t.DraftIs(s, "\n") {
 		return s.Draft != ""
 	}
 	start := 0

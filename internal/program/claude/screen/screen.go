@@ -4,36 +4,26 @@ package screen
 import (
 	"slices"
 	"strings"
+
+	"github.com/wakerelay/wakerelay/internal/program"
+	"github.com/wakerelay/wakerelay/pane"
 )
 
-// Screen is what the client shows. With no Input, Dialog or Menu, there is no telling what a key would do.
-type Screen struct {
-	// Input is true when the input box is visible and takes what is typed.
-	Input bool
-	// Draft is the text in the input box, with a leading "!" in shell mode. A dim suggestion is no draft.
-	Draft string
-	Busy  bool
-	// Queued is true while submitted messages wait for the turn to end.
-	Queued bool
-	// UnknownCommand is the slash command, without its slash, that the client has just rejected.
-	UnknownCommand string
-	// Dialog comes with Input while the client holds it back for a draft; keys then go to the input.
-	Dialog *Dialog
-	// Menu is true for a chooser or viewer that is no prompt of the agent, such as /model.
-	Menu bool
-	// Options are the numbered choices of the dialog or menu.
-	Options []Option
-	// ContextPercent is the share of the context in use, from the status line; -1 if none is shown.
-	ContextPercent int
-}
+// Terminal implements program.Terminal.
+type Terminal struct{}
 
 // Read interprets a capture.
-func Read(styled string) Screen {
+func (Terminal) Read(capture pane.Capture) program.Screen { return read(capture.Styled) }
+
+// Lines is what a wake quotes of a capture.
+func (Terminal) Lines(capture pane.Capture) []string { return contentLines(capture.Styled) }
+
+func read(styled string) program.Screen {
 	rows := split(styled)
-	s := Screen{ContextPercent: -1}
+	s := program.Screen{ContextPercent: -1}
 	box, found := findInput(rows)
 	if !found {
-		s.readPanel(rows)
+		readPanel(&s, rows)
 		return s
 	}
 	footer := rows[box.bottom+1:]
@@ -48,14 +38,14 @@ func Read(styled string) Screen {
 	s.Queued = s.Draft == "" && strings.Contains(rows[box.top+1].text, queuedHint)
 	s.Busy = strings.Contains(join(footer), "esc to interrupt")
 	if last := lastIndex(rows[:box.top], row.flush); last >= 0 {
-		s.readLatest(rows[last])
+		readLatest(&s, rows[last])
 	}
-	s.readHeldDialog(rows[:box.top])
+	readHeldDialog(&s, rows[:box.top])
 	return s
 }
 
 // readLatest reads the first row of the conversation's newest entry.
-func (s *Screen) readLatest(r row) {
+func readLatest(s *program.Screen, r row) {
 	s.Busy = s.Busy || r.spinner() && strings.Contains(r.text, "…")
 	for _, lead := range []string{"∷ Unknown command: /", cursor + " Unknown skill: "} {
 		if rest, ok := strings.CutPrefix(r.text, lead); ok {
@@ -65,8 +55,8 @@ func (s *Screen) readLatest(r row) {
 	}
 }
 
-// Lines is a capture's text without escape codes, rules, blank rows, and whatever changes while the state does not.
-func Lines(styled string) []string {
+// contentLines is a capture's text without escape codes, rules, blank rows, and whatever changes while the state does not.
+func contentLines(styled string) []string {
 	rows := split(styled)
 	lines := []string{}
 	box, found := findInput(rows)

@@ -8,7 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/internal/text/plain"
+	"github.com/wakerelay/wakerelay/pane"
 	"github.com/wakerelay/wakerelay/wake"
 )
 
@@ -30,10 +32,10 @@ func recordings(t testing.TB, name string) map[string]string {
 	return screens
 }
 
-func summary(s Screen) string {
+func summary(s program.Screen) string {
 	var words []string
 	for word, holds := range map[string]bool{
-		"input": s.Input, "busy": s.Busy, "queued": s.Queued, "menu": s.Menu, "multi": s.MultiSelect(), "review": s.Reviewing(),
+		"input": s.Input, "busy": s.Busy, "queued": s.Queued, "menu": s.Menu, "multi": s.Dialog != nil && s.Dialog.SubmitKey == pane.Right, "review": s.Dialog != nil && s.Dialog.Reviewing,
 		"editing": s.Dialog != nil && s.Dialog.Editing, fmt.Sprintf("draft=%q", s.Draft): s.Draft != "",
 		fmt.Sprintf("used=%d", s.ContextPercent): s.ContextPercent != -1,
 	} {
@@ -78,7 +80,7 @@ func TestReadRecordedScreens(t *testing.T) {
 					bare.WriteString(strings.TrimRight(line, "\n "+nbsp) + "\n")
 				}
 				for _, text := range []string{styled, bare.String(), strings.ReplaceAll(styled, "\n", "\r\n")} {
-					if got := summary(Read(text)); got != want {
+					if got := summary(read(text)); got != want {
 						t.Errorf("%s: got %s, want %s", path, got, want)
 					}
 				}
@@ -107,7 +109,7 @@ func TestSuggestionsAreNotDrafts(t *testing.T) {
 		"/model " + nbsp + "\x1b[7m \x1b[0m[model]":   "/model",
 		"/model " + nbsp + "x\x1b[7m \x1b[0m":         "/model " + nbsp + "x",
 	} {
-		if got := Read(box(input)); !got.Input || got.Draft != want {
+		if got := read(box(input)); !got.Input || got.Draft != want {
 			t.Errorf("%q: got %s, want the draft %q", input, summary(got), want)
 		}
 	}
@@ -127,7 +129,7 @@ func TestDraftIs(t *testing.T) {
 		{"[Pasted text #2 +9 lines] and mine", "a\nb\nc\nd", false},
 		{"[Pasted text #1][Pasted text #2 +3 lines]", "a\nb\nc\nd", false},
 	} {
-		if got := Read(box(c.shown)).DraftIs(c.text); got != c.want {
+		if got := (Terminal{}).DraftIs(read(box(c.shown)), c.text); got != c.want {
 			t.Errorf("%q for %.20q: got %v", c.shown, c.text, got)
 		}
 	}
@@ -136,7 +138,7 @@ func TestDraftIs(t *testing.T) {
 func TestDraftWasSent(t *testing.T) {
 	earlier := []string{"❯ older words", "  Done.", "❯ fix the", "  parser"}
 	for draft, want := range map[string]bool{"fix the **parser**": true, "[Pasted text #1 +4 lines]": true, "older words": false, "fix": false, "": false} {
-		if got := Read(box(draft)).DraftWasSent(earlier); got != want {
+		if got := (Terminal{}).DraftWasSent(read(box(draft)), earlier); got != want {
 			t.Errorf("%q: got %v", draft, got)
 		}
 	}
@@ -152,7 +154,7 @@ func TestScreensThatTellNothing(t *testing.T) {
 		screens = append(screens, strings.Join(rows[:end], ""), strings.Join(rows[start:end], ""))
 	}
 	for _, styled := range screens {
-		if got := summary(Read(styled)); got != "" {
+		if got := summary(read(styled)); got != "" {
 			t.Errorf("got %s for:\n%s", got, styled)
 		}
 	}
@@ -165,7 +167,7 @@ func TestUnknownCommand(t *testing.T) {
 		"❯ Unknown skill: cl\n❯ /cost\n":              "",
 		"● Unknown skill: cl\n":                       "",
 	} {
-		if got := Read(above + box("")).UnknownCommand; got != want {
+		if got := read(above + box("")).UnknownCommand; got != want {
 			t.Errorf("%q: got %q", above, got)
 		}
 	}
@@ -183,7 +185,7 @@ func TestContextPercent(t *testing.T) {
 		"ctx 400%":        -1,
 		"? for shortcuts": -1,
 	} {
-		if got := Read("● Context: 99% used\n" + box("ctx 98%", "  "+footer)).ContextPercent; got != want {
+		if got := read("● Context: 99% used\n" + box("ctx 98%", "  "+footer)).ContextPercent; got != want {
 			t.Errorf("%q: got %d, want %d", footer, got, want)
 		}
 	}
@@ -191,7 +193,7 @@ func TestContextPercent(t *testing.T) {
 
 func TestLines(t *testing.T) {
 	for path, styled := range recordings(t, "idle") {
-		lines := Lines(styled)
+		lines := contentLines(styled)
 		want := []string{"  Result", "  The cache is already warm.", "  Nothing had to change.", "  - 한글, 日本語 and émoji 🎉 stay whole"}
 		if !slices.Equal(lines[len(lines)-len(want):], want) || !slices.Contains(lines, "❯ play:text") {
 			t.Errorf("%s: %q", path, lines)
@@ -199,7 +201,7 @@ func TestLines(t *testing.T) {
 	}
 	for _, name := range []string{"busy", "busy-status-line"} {
 		for path, styled := range recordings(t, name) {
-			if lines := Lines(styled); lines[len(lines)-1] != "❯ play:slow" {
+			if lines := contentLines(styled); lines[len(lines)-1] != "❯ play:slow" {
 				t.Errorf("%s: %q", path, lines)
 			}
 		}
@@ -211,11 +213,11 @@ func TestLines(t *testing.T) {
 		"  Bash(make)\n  ⎿  Running… (3s)" + answer + "✽ Perambulating…\n" + box("\x1b[2mcommit it"),
 		"⏺ Bash(make)" + answer + "✻ Baked for 0s\n" + strings.Repeat(" ", 20) + "◐ medium · /effort\n" + box("", "  12:01"),
 	} {
-		if got := Lines(styled); !slices.Equal(got, want) {
+		if got := contentLines(styled); !slices.Equal(got, want) {
 			t.Errorf("got %q for:\n%s", got, styled)
 		}
 	}
-	if got := Lines(box("a\n  b", "  hint") + "$ ls\n"); !slices.Equal(got, []string{"❯ a", "  b", "$ ls"}) {
+	if got := contentLines(box("a\n  b", "  hint") + "$ ls\n"); !slices.Equal(got, []string{"❯ a", "  b", "$ ls"}) {
 		t.Errorf("got %q", got)
 	}
 }
@@ -226,17 +228,17 @@ func TestOptionsByMeaning(t *testing.T) {
 		"write": {"1 2 3", "1 2 3"}, "fetch": {"1 2 3", "1 2 3"}, "read": {"1 2 3", "1 2 3"},
 	} {
 		for i, client := range []string{"current", "old"} {
-			s := Read(recordings(t, name)[filepath.Join("testdata", client, name+".txt")])
-			once, _ := s.Once()
-			always, _ := s.Always()
-			refusal, _ := s.Refusal()
+			s := read(recordings(t, name)[filepath.Join("testdata", client, name+".txt")])
+			once, _ := s.OptionThat(program.AllowsOnce)
+			always, _ := s.OptionThat(program.AllowsAlways)
+			refusal, _ := s.OptionThat(program.Refuses)
 			if got := fmt.Sprint(once.Number, always.Number, refusal.Number); got != want[i] || s.Selected().Number != 1 {
 				t.Errorf("%s of %s: got %s, want %s", name, client, got, want[i])
 			}
 		}
 	}
-	auto := Read("───\n Bash command\n Do you want to proceed?\n ❯ 1. Yes\n   2. Yes, and switch to auto mode\n   3. No\n")
-	if option, found := auto.Always(); found {
+	auto := read("───\n Bash command\n Do you want to proceed?\n ❯ 1. Yes\n   2. Yes, and switch to auto mode\n   3. No\n")
+	if option, found := auto.OptionThat(program.AllowsAlways); found {
 		t.Errorf("always would pick %q", option.Label)
 	}
 }
@@ -250,7 +252,7 @@ func FuzzRead(f *testing.F) {
 		prompts = append(prompts, c.is)
 	}
 	f.Fuzz(func(t *testing.T, styled string) {
-		s := Read(styled)
+		s := read(styled)
 		if s.Menu && (s.Input || s.Dialog != nil) || s.ContextPercent < -1 || s.ContextPercent > 100 {
 			t.Errorf("impossible screen: %s", summary(s))
 		}
@@ -259,7 +261,7 @@ func FuzzRead(f *testing.F) {
 				t.Errorf("a %s dialog shows a %s", s.Dialog.Kind, p.Kind)
 			}
 		}
-		for _, line := range Lines(styled) {
+		for _, line := range contentLines(styled) {
 			if strings.ContainsAny(line, "\x1b\n") {
 				t.Errorf("line %q", line)
 			}
@@ -270,7 +272,7 @@ func FuzzRead(f *testing.F) {
 func BenchmarkLinesAndRead(b *testing.B) {
 	styled := recordings(b, "idle")[filepath.Join("testdata", "current", "idle.txt")]
 	for b.Loop() {
-		Lines(styled)
-		Read(styled)
+		contentLines(styled)
+		read(styled)
 	}
 }

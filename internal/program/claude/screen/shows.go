@@ -8,28 +8,26 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/internal/text/plain"
 	"github.com/wakerelay/wakerelay/wake"
 )
 
-// Shows is true when the open dialog is this prompt. Of a dialog taller than the pane, the visible part must fit.
+// shows is true when the dialog is this prompt. Of a dialog taller than the pane, the visible part must fit.
 // A permission that names no tool fits any permission dialog.
-func (s Screen) Shows(p wake.Prompt) bool {
-	d := s.Dialog
+func (d *dialog) shows(p wake.Prompt, options []program.Option) bool {
 	switch {
-	case d == nil:
-		return false
 	case d.Kind == wake.PromptPlan:
 		return p.Kind == wake.PromptPlan && (p.Plan == "" || p.Truncated || d.showsPlan(p.Plan))
 	case d.Kind != p.Kind:
 		return false
 	case d.Kind == wake.PromptQuestion:
-		return d.showsQuestions(p.Questions, s.Options)
+		return d.showsQuestions(p.Questions, options)
 	}
 	return p.ToolName == "" || d.showsTool(p)
 }
 
-func (d *Dialog) showsQuestions(questions []wake.Question, options []Option) bool {
+func (d *dialog) showsQuestions(questions []wake.Question, options []program.Option) bool {
 	if isReview(options) {
 		shown := alphanumerics(d.Text())
 		return len(questions) > 0 && !slices.ContainsFunc(questions, func(q wake.Question) bool {
@@ -44,7 +42,7 @@ func (d *Dialog) showsQuestions(questions []wake.Question, options []Option) boo
 }
 
 // showsPlan compares words, since the plan's Markdown is rendered. Short ones may be a list's own numbering.
-func (d *Dialog) showsPlan(plan string) bool {
+func (d *dialog) showsPlan(plan string) bool {
 	const longestNumeral = 4
 	shown, _ := d.framed()
 	for word := range strings.FieldsFuncSeq(join(shown), func(r rune) bool { return !unicode.IsLetter(r) }) {
@@ -56,7 +54,7 @@ func (d *Dialog) showsPlan(plan string) bool {
 }
 
 // framed is the rows between the dashed rules, and whether they are there from their start.
-func (d *Dialog) framed() (rows []row, whole bool) {
+func (d *dialog) framed() (rows []row, whole bool) {
 	first := slices.IndexFunc(d.body, row.dashed)
 	if first < 0 {
 		return nil, false
@@ -91,7 +89,7 @@ type toolInput struct {
 	Skill        string `json:"skill"`
 }
 
-func (d *Dialog) showsTool(p wake.Prompt) bool {
+func (d *dialog) showsTool(p wake.Prompt) bool {
 	if strings.HasPrefix(p.ToolName, "mcp__") {
 		return d.showsCall(p)
 	}
@@ -121,7 +119,7 @@ func (d *Dialog) showsTool(p wake.Prompt) bool {
 	return strings.Contains(strings.ToLower(letters(d.Text())), strings.ToLower(letters(p.ToolName)))
 }
 
-func (d *Dialog) showsCommand(input toolInput) bool {
+func (d *dialog) showsCommand(input toolInput) bool {
 	want := input.Command
 	rows, whole := d.framed()
 	if rows == nil {
@@ -148,7 +146,7 @@ func (d *Dialog) showsCommand(input toolInput) bool {
 }
 
 // asks is the dialog's closing question, without white space.
-func (d *Dialog) asks() string {
+func (d *dialog) asks() string {
 	start := lastIndex(d.body, func(r row) bool { return strings.HasPrefix(r.text, " Do you want to") })
 	if start < 0 {
 		return ""
@@ -156,12 +154,12 @@ func (d *Dialog) asks() string {
 	return squeeze(join(d.body[start:]))
 }
 
-func (d *Dialog) changesFile() bool {
+func (d *dialog) changesFile() bool {
 	return hasAnyPrefix(d.Title, "Create file", "Overwrite file", "Write file", "Edit file", "Edit notebook") ||
 		d.Title == "" && hasAnyPrefix(d.asks(), "Doyouwanttocreate", "Doyouwanttooverwrite", "Doyouwanttomakethisedit")
 }
 
-func (d *Dialog) showsChange(tool string, input toolInput) bool {
+func (d *dialog) showsChange(tool string, input toolInput) bool {
 	file := cmp.Or(input.FilePath, input.NotebookPath)
 	isEdit := strings.HasPrefix(d.Title, "Edit") || strings.HasPrefix(d.asks(), "Doyouwanttomakethisedit")
 	if !d.changesFile() || isEdit == (tool == "Write") || !strings.HasSuffix(d.asks(), squeeze(path.Base(file))+"?") {
@@ -188,14 +186,14 @@ func (d *Dialog) showsChange(tool string, input toolInput) bool {
 	return true
 }
 
-func (d *Dialog) showsRead(file string) bool {
+func (d *dialog) showsRead(file string) bool {
 	_, shown, _ := strings.Cut(squeeze(join(d.body)), "Read(")
 	shown, _, _ = strings.Cut(shown[:max(strings.LastIndexByte(shown, ')'), 0)], "·")
 	return samePath(shown, file)
 }
 
 // showsURL wants the address to end a row, so that it is not the start of a longer one.
-func (d *Dialog) showsURL(url string) bool {
+func (d *dialog) showsURL(url string) bool {
 	shown := ""
 	for _, r := range d.body {
 		if shown += squeeze(r.text); strings.HasSuffix(shown, squeeze(url)) {
@@ -206,7 +204,7 @@ func (d *Dialog) showsURL(url string) bool {
 }
 
 // showsCall checks an MCP tool's name, its numbers, and the start of each text argument; the client cuts long ones.
-func (d *Dialog) showsCall(p wake.Prompt) bool {
+func (d *dialog) showsCall(p wake.Prompt) bool {
 	var arguments map[string]json.RawMessage
 	shown := strings.ToLower(alphanumerics(d.Text()))
 	has := func(text string) bool {

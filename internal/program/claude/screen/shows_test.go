@@ -87,7 +87,7 @@ func TestEachDialogShowsItsOwnPromptAlone(t *testing.T) {
 	for i, c := range cases {
 		for name := range strings.FieldsSeq(c.screens) {
 			for path, styled := range recordings(t, name) {
-				s := Read(styled)
+				s := read(styled)
 				for j, other := range cases {
 					if s.Shows(other.is) != (i == j) {
 						t.Errorf("%s: Shows is %v for the prompt of %q", path, i != j, other.screens)
@@ -108,7 +108,7 @@ func TestEachDialogShowsItsOwnPromptAlone(t *testing.T) {
 
 func TestAnImitationShowsNoPrompt(t *testing.T) {
 	for path, styled := range recordings(t, "imitate") {
-		if Read(styled).Shows(bash("rm -rf build", "")) {
+		if read(styled).Shows(bash("rm -rf build", "")) {
 			t.Errorf("%s: conversation text passed for a dialog", path)
 		}
 	}

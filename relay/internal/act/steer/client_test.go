@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/wakerelay/wakerelay/internal/fleet"
-	"github.com/wakerelay/wakerelay/internal/program/claude/screen"
+	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/internal/testing/testrig"
 	"github.com/wakerelay/wakerelay/wake"
 )
@@ -67,7 +67,7 @@ func leavesDraftsAlone(s *session) {
 func runsCommands(s *session) {
 	s.refuses(Command{Verb: fleet.VerbType, Text: "/cl"}, nil, "no command /cl")
 	s.say("/model")
-	s.until("the menu", func(v screen.Screen) bool { return v.Menu })
+	s.until("the menu", func(v program.Screen) bool { return v.Menu })
 	s.refuses(Command{Verb: fleet.VerbType, Text: "1"}, fleet.ErrNotNow, "a menu is open")
 	s.must(Command{Verb: fleet.VerbEsc})
 	s.idle()
@@ -85,12 +85,12 @@ func runsCommands(s *session) {
 
 func steersABusyAgent(s *session) {
 	s.say("play:slow")
-	s.until("work", func(v screen.Screen) bool { return v.Busy })
+	s.until("work", func(v program.Screen) bool { return v.Busy })
 	s.must(Command{Verb: fleet.VerbEsc})
 	s.say("play:slow again") // the prompt that Esc put back is no obstacle
-	s.until("work", func(v screen.Screen) bool { return v.Busy })
+	s.until("work", func(v program.Screen) bool { return v.Busy })
 	s.say("and then play:text")
-	s.until("the queue", func(v screen.Screen) bool { return v.Queued })
+	s.until("the queue", func(v program.Screen) bool { return v.Queued })
 	s.must(Command{Verb: fleet.VerbEsc})
 	s.idle()
 	if strings.Contains(s.Screen(), "That took a while.") {

@@ -3,10 +3,11 @@ package steer
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/wakerelay/wakerelay/internal/fleet"
+	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/internal/system/proc"
 	"github.com/wakerelay/wakerelay/pane"
 	"github.com/wakerelay/wakerelay/wake"
@@ -16,13 +17,15 @@ import (
 type Agent struct {
 	Pane    pane.Ref
 	Process proc.ID
+	// Terminal is the screen part of the adapter for the client's program.
+	Terminal program.Terminal
 }
 
 // Command is one use of `send`.
 type Command struct {
 	// Text is the option's number for choose.
 	Verb, Text string
-	// Raw lets text start with "!", which the client runs as a shell command.
+	// Raw lets text start with the key that makes the client run it as a shell command.
 	Raw bool
 	// Named is the open prompt that --prompt names.
 	Named *wake.Prompt
@@ -33,9 +36,9 @@ type Command struct {
 // Witness reports the agent's events. Each method blocks until its event has come, since Run began
 // or since it last returned, or until ctx ends.
 type Witness interface {
-	// Submitted waits for UserPromptSubmit.
+	// Submitted waits for the agent to report a prompt.
 	Submitted(ctx context.Context) error
-	// Cleared waits for the SessionStart of /clear.
+	// Cleared waits for the agent to report a new, empty conversation.
 	Cleared(ctx context.Context) error
 }
 
@@ -44,10 +47,10 @@ func Run(ctx context.Context, a Agent, c Command, w Witness) (lines []string, er
 	if err := fleet.CheckSend(c.Verb, c.Text); err != nil {
 		return nil, err
 	}
-	if err := refuseShell(fleet.AsTyped(c.Text), c.Raw); err != nil {
+	d := &driver{Agent: a, habits: a.Terminal.Habits(), witness: w}
+	if err := d.refuseShell(fleet.AsTyped(c.Text), c.Raw); err != nil {
 		return nil, err
 	}
-	d := &driver{Agent: a, witness: w}
 	switch c.Verb {
 	case fleet.VerbSnapshot:
 		return d.snapshot(ctx)
@@ -61,9 +64,21 @@ func Run(ctx context.Context, a Agent, c Command, w Witness) (lines []string, er
 	return nil, d.pick(ctx, c)
 }
 
-func refuseShell(text string, raw bool) error {
-	if strings.HasPrefix(text, "!") && !raw {
-		return errors.New(`text that starts with "!" runs as a shell command, with no permission check; pass --raw if you mean that`)
+func (d *driver) refuseShell(text string, raw bool) error {
+	if _, isShell := d.shellCommand(text); isShell && !raw {
+		return fmt.Errorf("text that starts with %q runs as a shell command, with no permission check; pass --raw if you mean that", d.habits.ShellKey)
 	}
 	return nil
+}
+
+// shellCommand is what text would run in the program's shell mode.
+func (d *driver) shellCommand(text string) (command string, isShell bool) {
+	command, isShell = strings.CutPrefix(text, string(d.habits.ShellKey))
+	return command, isShell && d.habits.ShellKey != ""
+}
+
+// isLocal is true for text that the program runs by itself, without the model.
+func (d *driver) isLocal(text string) bool {
+	_, isShell := d.shellCommand(text)
+	return isShell || d.habits.CommandPrefix != "" && strings.HasPrefix(text, d.habits.CommandPrefix)
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/wakerelay/wakerelay/internal/fleet"
+	"github.com/wakerelay/wakerelay/internal/program/claude/screen"
 	"github.com/wakerelay/wakerelay/internal/system/proc"
 	"github.com/wakerelay/wakerelay/internal/testing/testrig"
 	"github.com/wakerelay/wakerelay/internal/text/plain"
@@ -29,7 +30,7 @@ func TestMistakesTouchNoPane(t *testing.T) {
 		},
 	} {
 		for _, c := range commands {
-			_, err := Run(t.Context(), Agent{}, c, nil)
+			_, err := Run(t.Context(), Agent{Terminal: screen.Terminal{}}, c, nil)
 			if wantError(t, err, nil, says); (fleet.CheckSend(c.Verb, c.Text) == nil) != (says == "--raw") {
 				t.Errorf("%.20q: Check gives %v", c.Text, fleet.CheckSend(c.Verb, c.Text))
 			}
@@ -50,7 +51,7 @@ func frozen(t *testing.T, recording string) *session {
 			t.Errorf("a refusal typed %q", typed)
 		}
 	})
-	return &session{Pane: p, t: t, home: h, agent: Agent{Pane: tmuxRef(p), Process: info.ID}}
+	return &session{Pane: p, t: t, home: h, agent: Agent{Pane: tmuxRef(p), Process: info.ID, Terminal: screen.Terminal{}}}
 }
 
 func TestRefusalsTypeNothing(t *testing.T) {

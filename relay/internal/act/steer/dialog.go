@@ -1,13 +1,14 @@
 package steer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/wakerelay/wakerelay/internal/fleet"
-	"github.com/wakerelay/wakerelay/internal/program/claude/screen"
+	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/internal/text/plain"
 	"github.com/wakerelay/wakerelay/pane"
 	"github.com/wakerelay/wakerelay/wake"
@@ -16,13 +17,13 @@ import (
 // maxReason keeps a reason short enough to be read back from the dialog's text field.
 const maxReason = 700
 
-// AnswerDialog answers a permission dialog by keys, for a subagent's prompt, where no hook may wait.
+// AnswerDialog answers a permission dialog by keys, where no hook may wait for the answer.
 // With no dialog at all it wraps fleet.ErrSettled; with something else in front, which this one may be behind, ErrNotNow.
 func AnswerDialog(ctx context.Context, a Agent, p wake.Prompt, r fleet.Reply) error {
 	if p.Kind != wake.PromptPermission || p.ToolName == "" {
 		return errors.New("only a permission that names its tool can be answered by keys; see `wakerelay send AGENT snapshot`, then choose")
 	}
-	d := &driver{Agent: a}
+	d := &driver{Agent: a, habits: a.Terminal.Habits()}
 	v, err := d.prepare(ctx, func(v view) bool { return v.choosing() && v.Shows(p) })
 	switch {
 	case err != nil:
@@ -54,30 +55,23 @@ func AnswerDialog(ctx context.Context, a Agent, p wake.Prompt, r fleet.Reply) er
 	return err
 }
 
-func optionFor(v view, decision fleet.Decision) (screen.Option, error) {
-	var option screen.Option
-	found := false
-	switch decision {
-	case fleet.Allow:
-		option, found = v.Once()
-	case fleet.Always:
-		option, found = v.Always()
-	case fleet.Deny:
-		option, found = v.Refusal()
+func optionFor(v view, decision fleet.Decision) (program.Option, error) {
+	meanings := map[fleet.Decision]program.Meaning{fleet.Allow: program.AllowsOnce, fleet.Always: program.AllowsAlways, fleet.Deny: program.Refuses}
+	if means, known := meanings[decision]; known {
+		if option, found := v.OptionThat(means); found {
+			return option, nil
+		}
 	}
-	if !found {
-		return option, fmt.Errorf("the dialog has no option for --%s: %s", decision, listOptions(v))
-	}
-	return option, nil
+	return program.Option{}, fmt.Errorf("the dialog has no option for --%s: %s", decision, listOptions(v))
 }
 
 // writeReason fills the text field of the refusing option, if it has one, and returns the key that then denies.
-func (d *driver) writeReason(ctx context.Context, v view, p wake.Prompt, no screen.Option, reason string) (pane.Key, error) {
+func (d *driver) writeReason(ctx context.Context, v view, p wake.Prompt, no program.Option, reason string) (pane.Key, error) {
 	// Each step checks that the dialog is still this one, as a person may answer it meanwhile.
 	then := func(done func(view) bool) func(view) bool {
 		return func(now view) bool { return now.readable() && (!now.Shows(p) || done(now)) }
 	}
-	amendable := v.Dialog.Amendable
+	reasonKey := v.Dialog.ReasonKey
 	var err error
 	for range v.Options {
 		if at := v.Selected().Number; err == nil && v.Shows(p) && at < no.Number {
@@ -85,11 +79,11 @@ func (d *driver) writeReason(ctx context.Context, v view, p wake.Prompt, no scre
 		}
 	}
 	onRefusal := func() bool { return err == nil && v.Shows(p) && v.Selected().Number == no.Number }
-	if onRefusal() && !amendable && !v.Dialog.Amendable {
-		return pane.Enter, nil
-	}
 	if onRefusal() {
-		v, err = d.step(ctx, pane.Tab, then(lasting(func(now view) bool { return now.Dialog.Editing })))
+		if reasonKey = cmp.Or(v.Dialog.ReasonKey, reasonKey); reasonKey == "" {
+			return pane.Enter, nil
+		}
+		v, err = d.step(ctx, reasonKey, then(lasting(func(now view) bool { return now.Dialog.Editing })))
 	}
 	if onRefusal() {
 		err = d.paste(ctx, reason)

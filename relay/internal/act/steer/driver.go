@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/wakerelay/wakerelay/internal/fleet"
-	"github.com/wakerelay/wakerelay/internal/program/claude/screen"
+	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/internal/text/plain"
 	"github.com/wakerelay/wakerelay/pane"
 )
@@ -35,12 +35,13 @@ var errNoChange = errors.New("no change")
 
 type driver struct {
 	Agent
+	habits  program.Habits
 	witness Witness
 }
 
 // view is one reading of the screen.
 type view struct {
-	screen.Screen
+	program.Screen
 	lines []string
 }
 
@@ -49,11 +50,13 @@ func (v view) readable() bool { return v.Input || v.Dialog != nil || v.Menu }
 // choosing is true when keys go to a dialog or a menu.
 func (v view) choosing() bool { return v.readable() && !v.Input }
 
+func (v view) reviewing() bool { return v.Dialog != nil && v.Dialog.Reviewing }
+
 // state differs between two views if a key would act differently. Subagents may write above a dialog meanwhile.
 func (v view) state() string {
 	switch {
 	case v.Dialog != nil:
-		return fmt.Sprint(v.Dialog.Text(), v.Options, v.Input, v.Dialog.Editing, v.Draft)
+		return fmt.Sprint(v.Dialog.Text, v.Options, v.Input, v.Dialog.Editing, v.Draft)
 	case v.Input:
 		return "input " + v.Draft
 	}
@@ -67,7 +70,7 @@ func (v view) String() string {
 	case v.Dialog != nil && v.Draft != "":
 		return fmt.Sprintf("a %s dialog is open, behind the draft %q", v.Dialog.Kind, plain.Clip(v.Draft, quoted))
 	case v.Dialog != nil:
-		return fmt.Sprintf("a %s dialog is open (%s)", v.Dialog.Kind, plain.Clip(plain.Line(strings.ReplaceAll(v.Dialog.Text(), "╌", "")), quoted))
+		return fmt.Sprintf("a %s dialog is open (%s)", v.Dialog.Kind, plain.Clip(plain.Line(v.Dialog.Text), quoted))
 	case v.Menu:
 		return "a menu is open"
 	case v.Draft != "":
@@ -99,7 +102,7 @@ func (d *driver) look(ctx context.Context) (view, error) {
 	if err == nil && capture.InputOff {
 		err = fmt.Errorf("input to pane %s is off; `tmux select-pane -e` turns it on", d.Pane.ID)
 	}
-	return view{screen.Read(capture.Styled), screen.Lines(capture.Styled)}, err
+	return view{d.Terminal.Read(capture), d.Terminal.Lines(capture)}, err
 }
 
 // await looks until done is true. With an error, it returns the last screen that it could read.
@@ -158,17 +161,10 @@ func (d *driver) press(ctx context.Context, key pane.Key) error {
 	return d.Pane.Press(ctx, key)
 }
 
-// paste ends the text with a space. Without it, the old client's dialogs take a lone digit as a choice,
-// Enter completes a closing @name instead of submitting, and after a backslash it makes a new line.
 func (d *driver) paste(ctx context.Context, text string) error {
 	ctx, cancel := context.WithTimeout(ctx, callTime)
 	defer cancel()
-	end := " "
-	if strings.HasPrefix(text, "/") && !strings.Contains(text, " ") {
-		// Enter would run the best completion: /clear for /cl. This passes for an argument, and is then trimmed.
-		end = " \u00a0"
-	}
-	return d.Pane.Paste(ctx, text+end)
+	return d.Pane.Paste(ctx, d.Terminal.Padded(text))
 }
 
 // lasting is true once holds has been for echoTime without a break.
@@ -209,7 +205,7 @@ func (d *driver) snapshot(ctx context.Context) ([]string, error) {
 	if _, running := d.Process.Look(); running && !d.Pane.Shows(d.Process) {
 		return nil, d.Pane.Holds(d.Process)
 	}
-	return screen.Lines(capture.Styled), nil
+	return d.Terminal.Lines(capture), nil
 }
 
 func notNow(format string, args ...any) error {

@@ -1,15 +1,13 @@
 package steer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/wakerelay/wakerelay/internal/fleet"
-	"github.com/wakerelay/wakerelay/internal/program/claude/screen"
 	"github.com/wakerelay/wakerelay/internal/text/plain"
 	"github.com/wakerelay/wakerelay/pane"
 	"github.com/wakerelay/wakerelay/wake"
@@ -22,7 +20,7 @@ func (d *driver) pick(ctx context.Context, c Command) error {
 	if err != nil {
 		return err
 	}
-	if err := c.mayPick(v); err != nil {
+	if err := d.mayPick(c, v); err != nil {
 		return err
 	}
 	if v.Input {
@@ -33,26 +31,24 @@ func (d *driver) pick(ctx context.Context, c Command) error {
 		if key, err = optionKey(v, fleet.OptionNumber(c.Text)); err != nil {
 			return err
 		}
-	} else if c.Verb == fleet.VerbSubmit && v.MultiSelect() {
-		key = pane.Right
-	} else if c.Verb == fleet.VerbSubmit && v.Reviewing() {
-		key = "1"
+	} else if c.Verb == fleet.VerbSubmit && v.Dialog != nil {
+		key = cmp.Or(v.Dialog.SubmitKey, key)
 	}
 	if err := d.settle(ctx, v); err != nil {
 		return err
 	}
 	after, err := d.step(ctx, key, changedFrom(v))
-	if err != nil || c.Verb != fleet.VerbSubmit || v.Reviewing() || !after.Reviewing() {
+	if err != nil || c.Verb != fleet.VerbSubmit || v.reviewing() || !after.reviewing() {
 		return err
 	}
 	if err := d.settle(ctx, after); err != nil {
 		return unconfirmed("the answers were not submitted", after, err)
 	}
-	_, err = d.step(ctx, "1", changedFrom(after))
+	_, err = d.step(ctx, cmp.Or(after.Dialog.SubmitKey, pane.Enter), changedFrom(after))
 	return err
 }
 
-func (c Command) mayPick(v view) error {
+func (d *driver) mayPick(c Command, v view) error {
 	if err := c.checkNamed(v); err != nil {
 		return err
 	}
@@ -74,7 +70,7 @@ func (c Command) mayPick(v view) error {
 		// Enter would send the client's dim suggestion, even one that appears at this moment.
 		return fmt.Errorf("there is nothing to submit: %s", v)
 	}
-	return refuseShell(v.Draft, c.Raw)
+	return d.refuseShell(v.Draft, c.Raw)
 }
 
 func (c Command) checkNamed(v view) error {
@@ -88,9 +84,10 @@ func optionKey(v view, number int) (pane.Key, error) {
 	if v.Dialog != nil && v.Dialog.Editing {
 		return "", notNow("the cursor is in the text field of option %d, where a digit would be typed", v.Selected().Number)
 	}
-	const lastDigit = 9
-	if number <= lastDigit && slices.ContainsFunc(v.Options, func(o screen.Option) bool { return o.Number == number }) {
-		return pane.Key(strconv.Itoa(number)), nil
+	for _, option := range v.Options {
+		if option.Number == number && option.Key != "" {
+			return option.Key, nil
+		}
 	}
 	return "", fmt.Errorf("option %d cannot be chosen: %s", number, listOptions(v))
 }
@@ -145,7 +142,7 @@ func (d *driver) interrupt(ctx context.Context, before view) error {
 		return err
 	}
 	v, _ := d.await(ctx, settleTime, func(v view) bool { return v.Draft != "" })
-	if !v.DraftWasSent(before.lines) {
+	if !d.Terminal.DraftWasSent(v.Screen, before.lines) {
 		return nil
 	}
 	if err := d.erase(ctx, v); err != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/wakerelay/wakerelay/internal/fleet"
+	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/internal/program/claude/screen"
 	"github.com/wakerelay/wakerelay/internal/system/proc"
 	"github.com/wakerelay/wakerelay/internal/testing/testrig"
@@ -36,7 +37,7 @@ func bothClients(t *testing.T, test func(*session, testrig.Client)) {
 			// Under a shell, as people start it, so that it can be suspended and leave the pane behind.
 			s.Pane = s.home.StartPane("warden", "bash", "--norc")
 			s.Press("start-claude", "Enter")
-			s.agent = Agent{Pane: tmuxRef(s.Pane), Process: s.process()}
+			s.agent = Agent{Pane: tmuxRef(s.Pane), Process: s.process(), Terminal: screen.Terminal{}}
 			s.idle()
 			s.say("hello") // the first turn is slow
 			s.Await("Heard: hello")
@@ -142,22 +143,22 @@ func wantError(t *testing.T, err, kind error, says string) {
 	}
 }
 
-func (s *session) until(what string, holds func(screen.Screen) bool) {
+func (s *session) until(what string, holds func(program.Screen) bool) {
 	s.t.Helper()
 	testrig.Eventually(s.t, what, func() bool {
 		capture, err := s.agent.Pane.Capture(s.t.Context(), 0)
-		return err == nil && holds(screen.Read(capture.Styled))
+		return err == nil && holds(s.agent.Terminal.Read(capture))
 	})
 }
 
 func (s *session) idle() {
 	s.t.Helper()
-	s.until("an idle input", func(v screen.Screen) bool { return v.Input && v.Dialog == nil && !v.Busy && v.Draft == "" })
+	s.until("an idle input", func(v program.Screen) bool { return v.Input && v.Dialog == nil && !v.Busy && v.Draft == "" })
 }
 
 func (s *session) dialog(p wake.Prompt) {
 	s.t.Helper()
-	s.until("the dialog", func(v screen.Screen) bool { return v.Shows(p) && !v.Input })
+	s.until("the dialog", func(v program.Screen) bool { return v.Shows(p) && !v.Input })
 }
 
 func (s *session) heard(text string) {

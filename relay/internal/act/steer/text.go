@@ -43,15 +43,16 @@ func (d *driver) enterText(ctx context.Context, text string, awaited *wake.Promp
 	if err := d.write(ctx, text); err != nil {
 		return v, err
 	}
-	echoed := lasting(func(v view) bool { return v.DraftIs(want) })
-	mixed := lasting(func(v view) bool { return !v.DraftIs(want) && strings.Contains(squeeze(v.Draft), squeeze(want)) })
+	holdsText := func(v view) bool { return d.Terminal.DraftIs(v.Screen, want) }
+	echoed := lasting(holdsText)
+	mixed := lasting(func(v view) bool { return !holdsText(v) && strings.Contains(squeeze(v.Draft), squeeze(want)) })
 	v, err = d.await(ctx, effectTime, func(v view) bool { return echoed(v) || mixed(v) || v.choosing() })
 	if err == nil && v.choosing() {
-		// The current client moves a paste that meets a dialog into the input.
-		v, err = d.await(ctx, drawTime, func(v view) bool { return v.DraftIs(want) })
+		// A client may move a paste that meets a dialog into the input.
+		v, err = d.await(ctx, drawTime, holdsText)
 	}
 	switch {
-	case err != nil || !v.DraftIs(want):
+	case err != nil || !holdsText(v):
 	case v.Dialog == nil:
 		return v, nil
 	case d.erase(ctx, v) == nil:
@@ -60,13 +61,13 @@ func (d *driver) enterText(ctx context.Context, text string, awaited *wake.Promp
 	return v, unconfirmed("the text was pasted, but Enter was not pressed", v, err)
 }
 
-// write pastes text. A leading "!" goes as a key, which alone switches the old client to shell mode.
+// write pastes text. The start of a shell command goes as a key, because a pasted one may not switch the mode.
 func (d *driver) write(ctx context.Context, text string) error {
-	command, isShell := strings.CutPrefix(text, "!")
+	command, isShell := d.shellCommand(text)
 	if !isShell {
 		return failedToSend(d.paste(ctx, text))
 	}
-	v, err := d.step(ctx, pane.Bang, lasting(func(v view) bool { return v.Draft == "!" }))
+	v, err := d.step(ctx, d.habits.ShellKey, lasting(func(v view) bool { return v.Draft == string(d.habits.ShellKey) }))
 	if err != nil {
 		return err
 	}
@@ -82,8 +83,7 @@ func (d *driver) erase(ctx context.Context, v view) error {
 	defer cancel()
 	for v.Input && v.Draft != "" {
 		before := v
-		// Backspace joins lines and leaves shell mode. In a dialog, neither key does anything.
-		for _, key := range []pane.Key{pane.EraseLine, pane.Backspace} {
+		for _, key := range d.habits.EraseRow {
 			if err := d.press(ctx, key); err != nil {
 				return err
 			}
@@ -105,7 +105,7 @@ func (d *driver) submitDraft(ctx context.Context, before view) error {
 	if err := d.press(ctx, pane.Enter); err != nil {
 		return unconfirmed("the text is in the input, but Enter failed", before, err)
 	}
-	if strings.HasPrefix(before.Draft, "/") || strings.HasPrefix(before.Draft, "!") {
+	if d.isLocal(before.Draft) {
 		return d.confirmLocal(ctx, before)
 	}
 	var heard atomic.Bool
@@ -114,7 +114,7 @@ func (d *driver) submitDraft(ctx context.Context, before view) error {
 	ctx, cancel := context.WithTimeout(ctx, effectTime)
 	defer cancel()
 	listening.Go(func() { heard.Store(d.witness.Submitted(ctx) == nil) })
-	// The event alone could be another prompt's. The old client sends none until a queued text has its turn.
+	// The event alone could be another prompt's. Some clients send none until a queued text has its turn.
 	v, err := d.await(ctx, effectTime, func(v view) bool { return v.Draft != before.Draft && heard.Load() || v.Queued })
 	if err == nil {
 		return nil
@@ -136,10 +136,10 @@ func (d *driver) confirmLocal(ctx context.Context, before view) error {
 		}
 		return unconfirmed("Enter was pressed, but the command was not seen to start", v, err)
 	}
-	name := strings.TrimPrefix(strings.Fields(before.Draft)[0], "/")
+	name := strings.TrimPrefix(strings.Fields(before.Draft)[0], d.habits.CommandPrefix)
 	v, _ = d.await(ctx, settleTime, func(v view) bool { return v.choosing() || v.UnknownCommand == name })
 	if v.UnknownCommand == name && name != "" {
-		return fmt.Errorf("the agent has no command /%s", name)
+		return fmt.Errorf("the agent has no command %s%s", d.habits.CommandPrefix, name)
 	}
 	return nil
 }
@@ -153,7 +153,7 @@ func (d *driver) exits(ctx context.Context) bool {
 }
 
 func (d *driver) clearThen(ctx context.Context, c Command) error {
-	// A queued /clear would run some time later, with nothing to follow it.
+	// A queued command to clear would run some time later, with nothing to follow it.
 	v, err := d.prepare(ctx, func(v view) bool { return v.readable() && !v.Busy })
 	if err != nil {
 		return err
@@ -161,20 +161,20 @@ func (d *driver) clearThen(ctx context.Context, c Command) error {
 	if v.Busy && v.Dialog == nil {
 		return notNow("the agent is working; wait for its wake, or stop it with esc")
 	}
-	if v, err = d.enterText(ctx, "/clear", c.Awaited); err != nil {
+	if v, err = d.enterText(ctx, d.habits.Clear, c.Awaited); err != nil {
 		return err
 	}
 	if err := d.press(ctx, pane.Enter); err != nil {
-		return unconfirmed("/clear is in the input, but Enter failed", v, err)
+		return unconfirmed(d.habits.Clear+" is in the input, but Enter failed", v, err)
 	}
 	waiting, cancel := context.WithTimeout(ctx, effectTime)
 	defer cancel()
 	if d.witness.Cleared(waiting) != nil {
 		v, err = d.look(ctx)
-		return unconfirmed("/clear was sent, but the agent reported no new session, so the text was not", v, err)
+		return unconfirmed(d.habits.Clear+" was sent, but the agent reported no new session, so the text was not", v, err)
 	}
-	// Other SessionStart hooks may still run.
-	_, _ = d.await(ctx, effectTime, func(v view) bool { return v.Input && !v.Busy && !v.DraftSpells("/clear") })
+	// Other tools' hooks for the new session may still run.
+	_, _ = d.await(ctx, effectTime, func(v view) bool { return v.Input && !v.Busy && !v.DraftSpells(d.habits.Clear) })
 	if err = d.typeText(ctx, fleet.AsTyped(c.Text), nil); errors.Is(err, fleet.ErrNotNow) {
 		// Not ErrNotNow any more: trying the whole command again would clear again.
 		return errors.New("the session was cleared, but the text was not sent: " + err.Error())

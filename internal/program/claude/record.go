@@ -1,10 +1,12 @@
-package transcript
+package claude
 
 import (
 	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/wakerelay/wakerelay/transcript"
 )
 
 // record is what matters of one line.
@@ -102,4 +104,8 @@ func textOf(blocks []block) string {
 func (r record) contextTokens() int {
 	usage := r.message.Get("usage")
 	return int(usage.Get("input_tokens").Int() + usage.Get("cache_creation_input_tokens").Int() + usage.Get("cache_read_input_tokens").Int())
+}
+
+func (r record) mark(offset int64) transcript.Mark {
+	return transcript.Mark{ID: r.id, Offset: offset, At: r.at}
 }

@@ -2,12 +2,10 @@ package claude
 
 import (
 	"os"
-	"reflect"
 	"strconv"
-	"strings"
 	"testing"
 
-	"github.com/wakerelay/wakerelay/transcript"
+	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/wake"
 )
 
@@ -49,54 +47,9 @@ func TestErrorStatus(t *testing.T) {
 		},
 	} {
 		for _, e := range errors {
-			if got := ErrorStatus(e[0], e[1]); got != want {
+			if got := errorStatus(e[0], e[1]); got != want {
 				t.Errorf("%q: %s, want %s", e, got, want)
 			}
-		}
-	}
-}
-
-func TestConclude(t *testing.T) {
-	long, read := strings.Repeat("é", 201), wake.Activity{Reads: 1}
-	for _, c := range []struct {
-		response string
-		turn     transcript.Turn
-		want     wake.Status
-	}{
-		{long, transcript.Turn{}, wake.StatusTaskComplete},
-		{long, transcript.Turn{Activity: read}, wake.StatusReviewComplete},
-		{long[2:], transcript.Turn{Activity: read}, wake.StatusTaskComplete},
-		{long, transcript.Turn{Activity: read, Changed: true}, wake.StatusTaskComplete},
-		{"You've hit your limit", transcript.Turn{}, wake.StatusTaskComplete},
-		{"", transcript.Turn{Unanswered: ToolAsk}, wake.StatusQuestion},
-		{"", transcript.Turn{Unanswered: ToolPlan}, wake.StatusPlanReady},
-	} {
-		w := wake.Wake{Response: c.response}
-		if Conclude(&w, c.turn); w.Status != c.want || w.Trigger != wake.TriggerResponseComplete {
-			t.Errorf("%+v: %s, want %s", c.turn, w.Status, c.want)
-		}
-	}
-	w := wake.Wake{Response: "broke"}
-	Conclude(&w, transcript.Turn{APIError: "billing_error", Text: "broke"})
-	if want := (wake.Wake{Trigger: wake.TriggerAPIError, Status: wake.StatusAPIError, State: wake.StateError, Message: "broke"}); !reflect.DeepEqual(w, want) {
-		t.Errorf("%+v", w)
-	}
-}
-
-func TestWritten(t *testing.T) {
-	turn := transcript.Turn{Text: "All is\n\ndone.", Final: true}
-	if !Written(turn, "All is done.\n") || !Written(turn, "") || Written(turn, "Something else") || Written(transcript.Turn{Text: "done."}, "done.") {
-		t.Error("a turn is written when it is final and ends as the response does")
-	}
-}
-
-func TestPressureOf(t *testing.T) {
-	for tokens, want := range map[int]*wake.ContextPressure{
-		0: nil, 499: {Percent: 49, Level: wake.PressureOK}, 500: {Percent: 50, Level: wake.PressureWarning},
-		800: {Percent: 80, Level: wake.PressureCritical}, 5000: {Percent: 100, Level: wake.PressureCritical},
-	} {
-		if got := PressureOf(tokens, 1000, 50); !reflect.DeepEqual(got, want) {
-			t.Errorf("%d: %+v", tokens, got)
 		}
 	}
 }
@@ -106,15 +59,15 @@ func TestFindClient(t *testing.T) {
 	t.Setenv("CLAUDE_CODE_SESSION_ID", "own")
 	for entry, want := range map[string][2]bool{"cli": {false, true}, "sdk-cli": {true, false}, "": {false, false}} {
 		t.Setenv("CLAUDE_CODE_ENTRYPOINT", entry)
-		if client := FindClient("own"); client.Process.PID != os.Getpid() || [2]bool{client.Headless, client.ShowsDialogs} != want {
+		if client := (events{}).Client(&program.Event{SessionID: "own"}); client.Process.PID != os.Getpid() || [2]bool{client.Headless, client.HookMayWait} != want {
 			t.Errorf("%q: %+v", entry, client)
 		}
 	}
-	if FindClient("nested").Process.PID == os.Getpid() {
+	if (events{}).Client(&program.Event{SessionID: "nested"}).Process.PID == os.Getpid() {
 		t.Error("another session's variables must not name this one's process")
 	}
 	for name, want := range map[string]bool{"CLAUDE_CODE_MESSAGING_TOKEN": true, "CLAUDECODE": true, "CLAUDE_CONFIG_DIR": false, "HOME": false} {
-		if OwnsVariable(name) != want {
+		if (events{}).OwnsVariable(name) != want {
 			t.Errorf("%s: want %v", name, want)
 		}
 	}

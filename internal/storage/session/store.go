@@ -1,4 +1,4 @@
-package hooks
+package session
 
 import (
 	"bytes"
@@ -19,78 +19,10 @@ import (
 	"github.com/wakerelay/wakerelay/internal/storage/coldjson"
 	"github.com/wakerelay/wakerelay/internal/system/files"
 	"github.com/wakerelay/wakerelay/internal/system/paths"
-	"github.com/wakerelay/wakerelay/internal/system/proc"
-	"github.com/wakerelay/wakerelay/pane"
-	"github.com/wakerelay/wakerelay/wake"
 )
 
-// memoryFormat is the version of a session's files.
-const memoryFormat = 1
-
-// memory is what one session's hooks tell each other. Times are Unix milliseconds.
-type memory struct {
-	Format int       `json:"format"`
-	Folder string    `json:"folder"`
-	Pane   *pane.Ref `json:"pane,omitempty"`
-	// Interactive is the client, once it has been seen with a terminal.
-	Interactive proc.ID       `json:"interactive,omitzero"`
-	Started     int64         `json:"started"`
-	Totals      wake.Activity `json:"totals"`
-	LastID      string        `json:"last_id"`
-	Turn        turnMemory    `json:"turn"`
-	Stop        stopMemory    `json:"stop"`
-	// WindowSize serves the events outside a turn, whose payloads have none.
-	WindowSize int `json:"window_size,omitempty"`
-	// Compaction is "manual" or "auto", from the last PreCompact.
-	Compaction string `json:"compaction,omitempty"`
-	// Prompts stay until an event shows how they ended; their mailboxes say which are still open.
-	Prompts     []prompt `json:"prompts,omitempty"`
-	PromptCount int      `json:"prompt_count,omitempty"`
-	PromptedAt  int64    `json:"prompted_at,omitempty"`
-	Seen        []seen   `json:"seen"`
-}
-
-type turnMemory struct {
-	Number    int    `json:"number"`
-	PromptID  string `json:"prompt_id,omitempty"`
-	PromptSum string `json:"prompt_sum,omitempty"`
-	// Offset is the transcript's size when the prompt was submitted.
-	Offset   int64 `json:"offset,omitempty"`
-	Began    int64 `json:"began,omitempty"`
-	Steps    int   `json:"steps,omitempty"`
-	Denials  int   `json:"denials,omitempty"`
-	IdleTold bool  `json:"idle_told,omitempty"`
-	// Queued is true for a prompt that came during the turn, until a tool's result takes it along.
-	Queued bool `json:"queued,omitempty"`
-}
-
-// stopMemory is about the last Stop.
-type stopMemory struct {
-	At int64 `json:"at,omitempty"`
-	// Final names the record of its answer; Missed is true when that was not yet written.
-	Final  string `json:"final,omitempty"`
-	Missed bool   `json:"missed,omitempty"`
-}
-
-type prompt struct {
-	ID       string `json:"id"`
-	Tool     string `json:"tool,omitempty"`
-	Subagent string `json:"subagent,omitempty"`
-	CallID   string `json:"call_id,omitempty"`
-	// Sum is over the whole input, and Subject over the part that cannot be amended.
-	Sum       string  `json:"sum,omitempty"`
-	Subject   string  `json:"subject,omitempty"`
-	Requested int64   `json:"requested,omitempty"`
-	Waiter    proc.ID `json:"waiter,omitzero"`
-}
-
-type seen struct {
-	Key string `json:"key"`
-	ID  string `json:"id"`
-	At  int64  `json:"at"`
-}
-
-func sum(parts ...string) string {
+// Sum is the md5 by which events and their parts are compared.
+func Sum(parts ...string) string {
 	hash := md5.New()
 	for _, part := range parts {
 		_, _ = io.WriteString(hash, part)
@@ -99,9 +31,9 @@ func sum(parts ...string) string {
 	return hex.EncodeToString(hash.Sum(nil))
 }
 
-// store is one session's files, under its lock. The first line of the .json file is the memory;
+// Store is one session's files, under its lock. The first line of the .json file is the State;
 // each later line is an intent, left by a hook that was about to store an event.
-type store struct {
+type Store struct {
 	base    string
 	lock    *flock.Flock
 	file    *os.File
@@ -112,10 +44,10 @@ type store struct {
 // lockLimit is longer than any hook holds the lock, unless it hangs.
 const lockLimit = 3 * time.Second
 
-// openStore locks a session and reads its memory. With an error the hook goes on, remembering nothing.
-func openStore(dirs paths.Dirs, sessionID string, into *memory) (*store, error) {
+// Open locks a session and reads its state. With an error the hook goes on, remembering nothing.
+func Open(dirs paths.Dirs, sessionID string, into *State) (*Store, error) {
 	// The name is a hash, so that no session id can be a path.
-	s := &store{base: filepath.Join(dirs.Sessions(), sum(sessionID))}
+	s := &Store{base: filepath.Join(dirs.Sessions(), Sum(sessionID))}
 	s.lock = flock.New(s.base + ".lock")
 	locked, err := s.lock.TryLock()
 	if errors.Is(err, fs.ErrNotExist) {
@@ -132,7 +64,7 @@ func openStore(dirs paths.Dirs, sessionID string, into *memory) (*store, error) 
 	if err = s.read(into); !errors.Is(err, errDamaged) {
 		return s, err
 	}
-	*into = memory{}
+	*into = State{}
 	_ = s.file.Close()
 	kept, moveErr := files.SetAside(s.base+".json", dirs.SetAside())
 	s.file, s.size, s.intents = nil, 0, nil
@@ -144,7 +76,7 @@ func openStore(dirs paths.Dirs, sessionID string, into *memory) (*store, error) 
 
 var errDamaged = errors.New("the session's state is damaged")
 
-func (s *store) read(into *memory) (err error) {
+func (s *Store) read(into *State) (err error) {
 	if s.file, err = files.Open(s.base+".json", os.O_RDWR); err != nil {
 		return err
 	}
@@ -161,14 +93,14 @@ func (s *store) read(into *memory) (err error) {
 	if err := coldjson.Unmarshal(first, into); err != nil {
 		return fmt.Errorf("%w: %w", errDamaged, err)
 	}
-	if into.Format != memoryFormat {
+	if into.Format != Format {
 		return fmt.Errorf("%w: it has format %d", errDamaged, into.Format)
 	}
 	return nil
 }
 
-// intended is the id that a killed hook chose for this event. Reusing it makes the two one wake, if both were stored.
-func (s *store) intended(key string) string {
+// Intended is the id that a killed hook chose for this event. Reusing it makes the two one wake, if both were stored.
+func (s *Store) Intended(key string) string {
 	_, rest, _ := strings.Cut(string(s.intents), key+" ")
 	id, _, whole := strings.Cut(rest, ".")
 	if !whole {
@@ -177,20 +109,21 @@ func (s *store) intended(key string) string {
 	return id
 }
 
-func (s *store) intend(key, id string) {
+// Intend notes the id of an event that is about to be stored.
+func (s *Store) Intend(key, id string) {
 	if s.file != nil {
 		n, _ := s.file.WriteAt([]byte("\n"+key+" "+id+"."), int64(s.size))
 		s.size += n
 	}
 }
 
-// save writes in place and in one call, which is cheaper than a rename and as safe against a kill.
+// Save writes in place and in one call, which is cheaper than a rename and as safe against a kill.
 // It keeps the intents of other events, whose twins may yet come.
-func (s *store) save(m *memory, doneKey string) error {
+func (s *Store) Save(m *State, doneKey string) error {
 	if s.file == nil {
 		return nil
 	}
-	m.Format = memoryFormat
+	m.Format = Format
 	data := coldjson.Marshal(m)
 	const keptIntents = 8
 	intents := strings.Split(strings.TrimSpace(string(s.intents)), "\n")
@@ -211,8 +144,8 @@ func (s *store) save(m *memory, doneKey string) error {
 	return nil
 }
 
-// swapLines remembers the pane as this wake saw it, and returns it as the last one did.
-func (s *store) swapLines(lines []string) (previous []string, commit func()) {
+// SwapLines remembers the pane as this wake saw it, and returns it as the last one did.
+func (s *Store) SwapLines(lines []string) (previous []string, commit func()) {
 	data, _ := os.ReadFile(s.base + ".pane")
 	if len(data) > 0 {
 		previous = strings.Split(string(data), "\n")
@@ -230,15 +163,17 @@ func (s *store) swapLines(lines []string) (previous []string, commit func()) {
 	}
 }
 
-func (s *store) close() {
+// Close releases the lock.
+func (s *Store) Close() {
 	if s.file != nil {
 		_ = s.file.Close()
 	}
 	_ = s.lock.Close()
 }
 
-func (s *store) remove() {
-	s.close()
+// Remove closes the store and deletes the session's files.
+func (s *Store) Remove() {
+	s.Close()
 	for _, extension := range []string{".json", ".pane", ".lock"} {
 		_ = os.Remove(s.base + extension)
 	}
@@ -248,7 +183,7 @@ func (s *store) remove() {
 func Sweep(dirs paths.Dirs, living []string) {
 	keep := map[string]bool{}
 	for _, sessionID := range living {
-		keep[sum(sessionID)] = true
+		keep[Sum(sessionID)] = true
 	}
 	entries, _ := os.ReadDir(dirs.Sessions())
 	for _, entry := range entries {
