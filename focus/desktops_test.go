@@ -8,7 +8,9 @@ import (
 	"github.com/godbus/dbus/v5"
 
 	"github.com/wakerelay/wakerelay/internal/storage/spool"
+	"github.com/wakerelay/wakerelay/internal/system/display"
 	"github.com/wakerelay/wakerelay/internal/testing/testrig"
+	"github.com/wakerelay/wakerelay/pane"
 	"github.com/wakerelay/wakerelay/registry"
 )
 
@@ -22,26 +24,26 @@ func TestWaylandDesktopsAndEmulators(t *testing.T) {
 	const swayTree = `{"id":1,"nodes":[{"id":4,"pid":1,"focused":true,"floating_nodes":[{"id":7,"pid":PID,"name":"sh"}]}]}`
 	const hyprClients = `[ "$1" = -j ] && echo '[{"address":"0xa","pid":1},{"address":"0xb","pid":PID,"focusHistoryID":1}]' && exit; `
 	for name, test := range map[string]struct {
-		env                       Env
+		env                       display.Env
 		program, body, last, fail string
 	}{
-		"sway":     {Env{"SWAYSOCK": "s"}, "swaymsg", "echo '" + swayTree + "'", "swaymsg [con_id=7] focus", ""},
-		"Hyprland": {Env{"HYPRLAND_INSTANCE_SIGNATURE": "h"}, "hyprctl", hyprClients + "echo ok", "hyprctl dispatch focuswindow address:0xb", ""},
+		"sway":     {display.Env{"SWAYSOCK": "s"}, "swaymsg", "echo '" + swayTree + "'", "swaymsg [con_id=7] focus", ""},
+		"Hyprland": {display.Env{"HYPRLAND_INSTANCE_SIGNATURE": "h"}, "hyprctl", hyprClients + "echo ok", "hyprctl dispatch focuswindow address:0xb", ""},
 		"Hyprland with Lua": {
-			Env{"HYPRLAND_INSTANCE_SIGNATURE": "h"},
+			display.Env{"HYPRLAND_INSTANCE_SIGNATURE": "h"},
 			"hyprctl", hyprClients + `case $2 in hl.*) echo ok;; *) echo error;; esac`,
 			`hyprctl dispatch hl.dsp.focus({ window = "address:0xb" })`, "",
 		},
-		"Hyprland refuses": {Env{"HYPRLAND_INSTANCE_SIGNATURE": "h"}, "hyprctl", hyprClients + "echo No such window", "", "No such window"},
+		"Hyprland refuses": {display.Env{"HYPRLAND_INSTANCE_SIGNATURE": "h"}, "hyprctl", hyprClients + "echo No such window", "", "No such window"},
 		"KDE": {
-			Env{"WAYLAND_DISPLAY": "w", "XDG_CURRENT_DESKTOP": "KDE"},
-			"kdotool", `[ "$*" != "search --pid PID" ] || echo '{uuid}'`, "kdotool windowactivate {uuid}", "",
+			display.Env{"WAYLAND_DISPLAY": "w", "XDG_CURRENT_DESKTOP": "KDE"},
+			"kdotool", `case $* in "search --all --pid PID") echo '{uuid}';; "search --pid"*) echo '{other}' '{uuid}';; esac`, "kdotool windowactivate {uuid}", "",
 		},
-		"KDE without kdotool": {Env{"WAYLAND_DISPLAY": "w", "XDG_CURRENT_DESKTOP": "KDE"}, "other", "", "", "kdotool"},
-		"wlroots":             {Env{"WAYLAND_DISPLAY": "w"}, "wlrctl", "", "wlrctl toplevel focus title:[a1] bold-otter", ""},
-		"wlroots, no match":   {Env{"WAYLAND_DISPLAY": "w"}, "wlrctl", "exit 1", "", "no window shows the title"},
-		"WezTerm":             {Env{"WEZTERM_PANE": "3"}, "wezterm", "", "wezterm cli --no-auto-start activate-pane --pane-id 3", ""},
-		"kitty":               {Env{"KITTY_WINDOW_ID": "2", "KITTY_LISTEN_ON": "unix:k"}, "kitty", "", "kitty @ --to unix:k focus-window --match id:2", ""},
+		"KDE without kdotool": {display.Env{"WAYLAND_DISPLAY": "w", "XDG_CURRENT_DESKTOP": "KDE"}, "other", "", "", "kdotool"},
+		"wlroots":             {display.Env{"WAYLAND_DISPLAY": "w"}, "wlrctl", "", "wlrctl toplevel focus title:[a1] bold-otter", ""},
+		"wlroots, no match":   {display.Env{"WAYLAND_DISPLAY": "w"}, "wlrctl", "exit 1", "", "no window shows the title"},
+		"WezTerm":             {display.Env{"WEZTERM_PANE": "3"}, "wezterm", "", "wezterm cli --no-auto-start activate-pane --pane-id 3", ""},
+		"kitty":               {display.Env{"KITTY_WINDOW_ID": "2", "KITTY_LISTEN_ON": "unix:k"}, "kitty", "", "kitty @ --to unix:k focus-window --match id:2", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			h := testrig.NewBareHome(t)
@@ -62,7 +64,7 @@ func TestGNOMEFindsTheWindowByAPassingTitle(t *testing.T) {
 	h := testrig.NewBareHome(t)
 	h.StartBus()
 	agent := h.StartTerminal("cat")
-	env := Env(h.DisplayEnv())
+	env := display.Env(h.DisplayEnv())
 	env["WAYLAND_DISPLAY"], env["XDG_CURRENT_DESKTOP"] = "w", "ubuntu:GNOME"
 	origin := spool.Origin{Process: processOf(agent.PID), Env: env}
 	wantError(t, focusOn(t, origin), "Activate Window By Title")
@@ -82,30 +84,71 @@ func TestGNOMEFindsTheWindowByAPassingTitle(t *testing.T) {
 
 func TestMacOS(t *testing.T) {
 	h := testrig.NewBareHome(t)
-	tty := h.StartTerminal("cat").TTY
+	agent := h.StartTerminal("cat")
+	tty := agent.TTY
 	calls := standIn(h, "open", "")
-	standIn(h, "osascript", "echo found")
+	// Where TERM_PROGRAM names it, this Ghostty is an older one, whose terminals have no tty.
+	standIn(h, "osascript", `case $2 in *"tty of t"*) [ "$TERM_PROGRAM" != ghostty ] || exit 1;; esac; echo found`)
 	h.Script("lsappinfo", `echo '"CFBundleIdentifier"="com.apple.Terminal"'`)
 	h.Adopt()
 	for _, test := range []struct {
-		env            Env
+		env            display.Env
 		override, want string
 		attention      attention
 	}{
-		{Env{"TERM_PROGRAM": "Apple_Terminal"}, "", "end run " + tty + "\nopen -b com.apple.Terminal", unknown},
-		{Env{"TERM_PROGRAM": "tmux", "ITERM_SESSION_ID": "w0"}, "", "end run " + tty + "\nopen -b com.googlecode.iterm2", elsewhere},
-		{Env{"TERM_PROGRAM": "ghostty"}, "", "end run title\nopen -b com.mitchellh.ghostty", elsewhere},
-		{Env{"TERM_PROGRAM": "vscode", "__CFBundleIdentifier": "com.vscodium"}, "", "open -b com.vscodium /src/shop", elsewhere},
-		{Env{}, "org.alacritty", "open -b org.alacritty", unknown},
+		{display.Env{"TERM_PROGRAM": "Apple_Terminal"}, "", "end run " + tty + "\nopen -b com.apple.Terminal", unknown},
+		{display.Env{"TERM_PROGRAM": "tmux", "ITERM_SESSION_ID": "w0"}, "", "end run " + tty + "\nopen -b com.googlecode.iterm2", elsewhere},
+		{display.Env{"TERM_PROGRAM": "ghostty"}, "", "end run title\nopen -b com.mitchellh.ghostty", elsewhere},
+		{display.Env{"TERM_PROGRAM": "vscode", "__CFBundleIdentifier": "com.vscodium"}, "", "open -b com.vscodium /src/shop", elsewhere},
+		{display.Env{"__CFBundleIdentifier": display.Ghostty}, "", "end run " + tty + "\nopen -b com.mitchellh.ghostty", elsewhere},
+		{display.Env{}, "org.alacritty", "open -b org.alacritty", elsewhere},
+		{display.Env{"TERM_PROGRAM": "zed"}, "com.apple.terminal", "open -b com.apple.terminal", unknown},
 	} {
 		config, in := registry.Defaults(), terminal{tty: tty, env: test.env}
 		config.Focus.BundleID = test.override
 		if err := in.raiseApplication(t.Context(), config, "/src/shop", "title"); err != nil || !strings.HasSuffix(h.Read(calls), test.want+"\n") {
 			t.Errorf("%v: %v after:\n%s", test.env, err, h.Read(calls))
 		}
-		if got := in.applicationFocus(t.Context()); got != test.attention {
+		if got := in.applicationFocus(t.Context(), config); got != test.attention {
 			t.Errorf("%v: attention %d", test.env, got)
 		}
 	}
 	wantError(t, terminal{}.raiseApplication(t.Context(), registry.Defaults(), "", ""), "bundle_id")
+	testrig.Eventually(t, "the title to be reset without a stack", func() bool { return strings.HasSuffix(agent.Received(), "\x1b]2;\a\x1b[23;2t") })
+
+	for _, silent := range []string{"", `echo '"CFBundleIdentifier"=[ NULL ]'`} {
+		h.Script("lsappinfo", silent)
+		if got := (terminal{env: display.Env{"TERM_PROGRAM": "ghostty"}}).applicationFocus(t.Context(), registry.Defaults()); got != unknown {
+			t.Errorf("%q gives attention %d", silent, got)
+		}
+	}
+}
+
+func TestOneOfSeveralWindowsIsNoEvidence(t *testing.T) {
+	h := testrig.NewBareHome(t)
+	agent := h.StartTerminal("cat")
+	standIn(h, "xdotool", "case $1 in search) echo 11 12;; getactivewindow) echo 12;; esac")
+	h.Adopt()
+	for id, want := range map[string]attention{"": elsewhere, "11": elsewhere, "12": focused} {
+		in := terminal{pid: agent.PID, env: display.Env{"DISPLAY": "stand-in", "WINDOWID": id}}
+		if got := in.focus(t.Context(), registry.Defaults()); got != want {
+			t.Errorf("WINDOWID %q gives attention %d", id, got)
+		}
+	}
+}
+
+func TestNewZellijRefusalsStartNoSearch(t *testing.T) {
+	for said, want := range map[string]string{"Pane Terminal(3) is already focused": "", "Pane with id Terminal(3) not found": "is gone", "Timed out": "Timed out"} {
+		h := testrig.NewBareHome(t)
+		calls := standIn(h, "zellij", `case $3 in list-clients) echo 1 terminal_0 sh;; *) echo "`+said+`" >&2; exit 2;; esac`)
+		err := Pane(t.Context(), pane.Ref{Kind: pane.Zellij, Program: h.Path + "/zellij", Socket: h.Root, Session: "work", ID: "terminal_3"})
+		if want != "" {
+			wantError(t, err, want)
+		} else if err != nil {
+			t.Errorf("%s: %v", said, err)
+		}
+		if !strings.HasSuffix(h.Read(calls), "focus-pane-id terminal_3\n") {
+			t.Errorf("%s:\n%s", said, h.Read(calls))
+		}
+	}
 }

@@ -1,4 +1,7 @@
 // Package focus brings an agent's pane and its terminal's window to the front, and tells whether they already are.
+//
+// It works from the inside out: first the pane in tmux or zellij, then the emulator's own tab, then the desktop's window.
+// Other programs call [Pane]. The remaining functions serve wakerelay, which knows more about where an agent runs.
 package focus
 
 import (
@@ -10,6 +13,7 @@ import (
 	"time"
 
 	"github.com/wakerelay/wakerelay/internal/storage/spool"
+	"github.com/wakerelay/wakerelay/internal/system/display"
 	"github.com/wakerelay/wakerelay/internal/text/plain"
 	"github.com/wakerelay/wakerelay/pane"
 	"github.com/wakerelay/wakerelay/registry"
@@ -28,14 +32,14 @@ type terminal struct {
 	pid int
 	tty string
 	// env is that process's. A pane's variables describe the terminal that started the multiplexer, which may be long gone.
-	env Env
+	env display.Env
 }
 
-func terminalOf(pid int, tty string, fallback Env) terminal {
+func terminalOf(pid int, tty string, fallback display.Env) terminal {
 	if pid == 0 {
 		return terminal{env: fallback}
 	}
-	return terminal{pid: pid, tty: tty, env: displayEnv(pid, fallback)}
+	return terminal{pid: pid, tty: tty, env: display.EnvOf(pid, fallback)}
 }
 
 // ownTerminal is the terminal of an agent outside a multiplexer.
@@ -44,6 +48,11 @@ func ownTerminal(origin spool.Origin) terminal {
 		return terminal{env: origin.Env}
 	}
 	return terminal{pid: origin.Process.PID, tty: ttyOf(origin.Process.PID), env: origin.Env}
+}
+
+// Pane shows a pane in an attached client, and raises the window that holds that client.
+func Pane(ctx context.Context, ref pane.Ref) error {
+	return Agent(ctx, spool.Origin{Pane: &ref}, wake.Session{Handle: ref.ID, Label: ref.Kind}, registry.Defaults())
 }
 
 // Agent shows the agent's pane in an attached client, and raises the window that holds that client.
@@ -88,13 +97,13 @@ func Agent(ctx context.Context, origin spool.Origin, session wake.Session, confi
 
 // Watched is true only on evidence that a person looks at the agent: its pane is on a terminal
 // that had input since the given time, and whose window has the focus where that can be known.
-func Watched(ctx context.Context, origin spool.Origin, since time.Time) bool {
+func Watched(ctx context.Context, origin spool.Origin, config *registry.Config, since time.Time) bool {
 	ctx, cancel := context.WithTimeout(ctx, lookTimeout)
 	defer cancel()
 	if origin.Pane == nil {
 		// The agent reads reports of lost focus as input too, so input alone proves nothing.
 		in := ownTerminal(origin)
-		return lastInput(in.tty).After(since) && in.focus(ctx) == focused
+		return display.LastInput(in.tty).After(since) && in.focus(ctx, config) == focused
 	}
 	var used []terminal
 	if origin.Pane.Kind == pane.Zellij {
@@ -103,7 +112,7 @@ func Watched(ctx context.Context, origin spool.Origin, since time.Time) bool {
 		used = tmux{*origin.Pane}.usedSince(ctx, origin.Env, since)
 	}
 	for _, in := range used {
-		if in.focus(ctx) != elsewhere && ctx.Err() == nil {
+		if in.focus(ctx, config) != elsewhere && ctx.Err() == nil {
 			return true
 		}
 	}

@@ -97,18 +97,18 @@ func TestX11RaisesTheClientsWindow(t *testing.T) {
 			t.Fatal(err)
 		}
 		testrig.Eventually(t, "the window to be raised", func() bool { return h.ActiveWindow() == window })
-		testrig.Eventually(t, "the agent to count as watched", func() bool { return Watched(t.Context(), origin, longAgo) })
+		testrig.Eventually(t, "the agent to count as watched", func() bool { return Watched(t.Context(), origin, registry.Defaults(), longAgo) })
 	}
 	raises(origin, right)
 
 	testrig.Eventually(t, "the shell", func() bool { return strings.HasSuffix(h.Read(h.Project+"/pid"), "\n") })
 	pid, _ := strconv.Atoi(strings.TrimSpace(h.Read(h.Project + "/pid")))
 	bare := spool.Origin{Process: processOf(pid), Env: env}
-	if Watched(t.Context(), bare, longAgo) {
+	if Watched(t.Context(), bare, registry.Defaults(), longAgo) {
 		t.Error("an agent in a window behind counts as watched")
 	}
 	raises(bare, wrong)
-	if Watched(t.Context(), origin, longAgo) {
+	if Watched(t.Context(), origin, registry.Defaults(), longAgo) {
 		t.Error("a pane in a window behind counts as watched")
 	}
 
@@ -138,7 +138,7 @@ func TestAgentsOutOfReach(t *testing.T) {
 	origin := spool.Origin{Process: processOf(console.PID)}
 	wantError(t, focusOn(t, origin), "no window")
 	wantError(t, Agent(t.Context(), origin, wake.Session{Headless: true}, registry.Defaults()), "without a terminal")
-	if AgentTTY(origin) != console.TTY || OuterTTY(t.Context(), origin) != console.TTY || Watched(t.Context(), origin, time.Time{}) {
+	if AgentTTY(origin) != console.TTY || OuterTTY(t.Context(), origin) != console.TTY || Watched(t.Context(), origin, registry.Defaults(), time.Time{}) {
 		t.Error("a console is the agent's terminal, but no evidence of a person")
 	}
 	origin.Process.Start++
@@ -146,15 +146,6 @@ func TestAgentsOutOfReach(t *testing.T) {
 	if origin.Pane = (&pane.Ref{TTY: console.TTY}); AgentTTY(origin) != "" {
 		t.Error("an ended agent still has a terminal")
 	}
-}
-
-func TestWriteTTYNeverWaits(t *testing.T) {
-	h := testrig.NewBareHome(t)
-	stopped := h.StartPane("work", "cat")
-	stopped.Press("C-s")
-	tty := stopped.Ref().TTY
-	testrig.Eventually(t, "the stopped terminal to refuse", func() bool { return WriteTTY(tty, "\a") != nil })
-	wantError(t, WriteTTY(h.Write(h.Root+"/file", ""), "\a"), "not a terminal")
 }
 
 func TestZellijFindsTheTabAndPane(t *testing.T) {
@@ -173,14 +164,14 @@ func TestZellijFindsTheTabAndPane(t *testing.T) {
 	origin := spool.Origin{Pane: &z.Ref}
 	inFront := func() string { panes, _ := z.focusedPanes(t.Context()); return strings.Join(panes, ",") }
 	testrig.Eventually(t, "the first tab", func() bool { return inFront() == "terminal_0" })
-	if Watched(t.Context(), origin, time.Time{}) {
+	if Watched(t.Context(), origin, registry.Defaults(), time.Time{}) {
 		t.Error("a pane in another tab counts as watched")
 	}
 
 	if err := focusOn(t, origin); err != nil || inFront() != z.ID {
 		t.Fatalf("%v: %s is in front", err, inFront())
 	}
-	testrig.Eventually(t, "the pane to count as watched", func() bool { return Watched(t.Context(), origin, time.Time{}) })
+	testrig.Eventually(t, "the pane to count as watched", func() bool { return Watched(t.Context(), origin, registry.Defaults(), time.Time{}) })
 	testrig.Eventually(t, "the client's terminal", func() bool { return OuterTTY(t.Context(), origin) == client.TTY })
 
 	agent := z.ID

@@ -1,40 +1,14 @@
 package focus
 
 import (
-	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
+	"github.com/wakerelay/wakerelay/internal/system/display"
 	"github.com/wakerelay/wakerelay/registry"
 )
-
-const (
-	appleTerminal = "com.apple.Terminal"
-	iTerm         = "com.googlecode.iterm2"
-	ghostty       = "com.mitchellh.ghostty"
-	vsCode        = "com.microsoft.VSCode"
-)
-
-// BundleID names the terminal application on macOS, or is "" when nothing tells.
-func BundleID(env Env, config *registry.Config) string {
-	return cmp.Or(config.Focus.BundleID, detectBundleID(env))
-}
-
-func detectBundleID(env Env) string {
-	byProgram := map[string]string{
-		"Apple_Terminal": appleTerminal, "iTerm.app": iTerm, "ghostty": ghostty, "vscode": vsCode,
-		"WezTerm": "com.github.wez.wezterm", "WarpTerminal": "dev.warp.Warp-Stable", "Hyper": "co.zeit.hyper",
-		"Tabby": "org.tabby", "zed": "dev.zed.Zed",
-	}
-	// Under tmux TERM_PROGRAM is "tmux", and the emulator's own variables are all that is left.
-	for _, trace := range [][2]string{{"ITERM_SESSION_ID", iTerm}, {"WEZTERM_PANE", byProgram["WezTerm"]}, {"KITTY_WINDOW_ID", "net.kovidgoyal.kitty"}} {
-		if env[trace[0]] != "" {
-			return cmp.Or(env["__CFBundleIdentifier"], byProgram[env["TERM_PROGRAM"]], trace[1])
-		}
-	}
-	return cmp.Or(env["__CFBundleIdentifier"], byProgram[env["TERM_PROGRAM"]])
-}
 
 // Each script takes what it looks for as an argument, never as code.
 const (
@@ -68,10 +42,11 @@ end run`
 		end repeat
 	end tell
 end run`
+	// ghosttyScript takes the name of the property to compare.
 	ghosttyScript = `on run argv
 	tell application id "com.mitchellh.ghostty"
 		repeat with t in terminals
-			if name of t is item 1 of argv then
+			if %s of t is item 1 of argv then
 				focus t
 				return "found"
 			end if
@@ -82,23 +57,20 @@ end run`
 
 // raiseApplication picks the window where the application can be scripted, which the user may forbid, and brings the application forward regardless.
 func (t terminal) raiseApplication(ctx context.Context, config *registry.Config, folder, title string) error {
-	if t.env.remote() {
+	if t.env.Remote() {
 		return errNoWindows
 	}
-	bundle := BundleID(t.env, config)
+	bundle := t.env.BundleID(config.Focus.BundleID)
 	open := []string{"-b", bundle}
 	switch bundle {
 	case "":
 		return errors.New("the terminal application is not known; set bundle_id under [focus]")
-	case appleTerminal:
+	case display.AppleTerminal:
 		_, _ = t.env.Run(ctx, "osascript", "-e", terminalScript, t.tty)
-	case iTerm:
+	case display.ITerm:
 		_, _ = t.env.Run(ctx, "osascript", "-e", iTermScript, t.tty)
-	case ghostty:
-		_ = t.whileTitled(ctx, title, func() (bool, error) {
-			answer, err := t.env.Run(ctx, "osascript", "-e", ghosttyScript, title)
-			return answer == "found", err
-		})
+	case display.Ghostty:
+		t.selectInGhostty(ctx, title)
 	default:
 		// An editor raises the window that has the folder open.
 		if t.env["TERM_PROGRAM"] == "vscode" && strings.HasPrefix(folder, "/") {
@@ -109,15 +81,31 @@ func (t terminal) raiseApplication(ctx context.Context, config *registry.Config,
 	return err
 }
 
-// applicationFocus asks Launch Services, which needs no permission but cannot tell one window from another.
-func (t terminal) applicationFocus(ctx context.Context) attention {
-	bundle := detectBundleID(t.env)
-	if bundle == "" || t.env.remote() {
+// selectInGhostty finds the terminal by its device. Up to 1.3.1 Ghostty tells scripts only the title.
+func (t terminal) selectInGhostty(ctx context.Context, title string) {
+	selectBy := func(property, value string) (bool, error) {
+		answer, err := t.env.Run(ctx, "osascript", "-e", fmt.Sprintf(ghosttyScript, property), value)
+		return answer == "found", err
+	}
+	if t.tty == "" {
+		return
+	}
+	if found, _ := selectBy("tty", t.tty); !found {
+		_ = t.whileTitled(ctx, title, func() (bool, error) { return selectBy("name", title) })
+	}
+}
+
+// applicationFocus asks Launch Services, which needs no permission. It cannot tell one window from another,
+// so the answer is never focused. On some machines it prints nothing, which is no evidence either way.
+func (t terminal) applicationFocus(ctx context.Context, config *registry.Config) attention {
+	bundle := t.env.BundleID(config.Focus.BundleID)
+	if bundle == "" || t.env.Remote() {
 		return unknown
 	}
 	front, _ := t.env.Run(ctx, "lsappinfo", "front")
-	answer, err := t.env.Run(ctx, "lsappinfo", "info", "-only", "bundleid", front)
-	if err == nil && !strings.Contains(answer, `"`+bundle+`"`) {
+	answer, _ := t.env.Run(ctx, "lsappinfo", "info", "-only", "bundleid", front)
+	_, value, _ := strings.Cut(answer, `="`)
+	if named, _, _ := strings.Cut(value, `"`); named != "" && !strings.EqualFold(named, bundle) {
 		return elsewhere
 	}
 	return unknown

@@ -9,17 +9,25 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/wakerelay/wakerelay/internal/system/display"
+	"github.com/wakerelay/wakerelay/internal/text/plain"
 )
 
 // doTool is xdotool, or kdotool, which gives KWin the same verbs.
 type doTool struct {
-	env     Env
+	env     display.Env
 	program string
 }
 
 func (d doTool) windowsOf(ctx context.Context, pid int) ([]window, error) {
-	ids, err := d.env.Run(ctx, d.program, "search", "--pid", strconv.Itoa(pid))
-	if failure, ok := errors.AsType[*RunError](err); ok && exited(err) && !strings.Contains(failure.Said, "Failed") {
+	search := []string{"search"}
+	if d.program == "kdotool" {
+		// Without --all it takes windows that match the pid or the empty pattern, which is every window.
+		search = append(search, "--all")
+	}
+	ids, err := d.env.Run(ctx, d.program, append(search, "--pid", strconv.Itoa(pid))...)
+	if failure, ok := errors.AsType[*display.RunError](err); ok && exited(err) && !strings.Contains(failure.Said, "Failed") {
 		return nil, nil // finding nothing is an exit status too
 	}
 	if err != nil || ids == "" {
@@ -48,7 +56,7 @@ func exited(err error) bool {
 	return ok
 }
 
-type sway struct{ env Env }
+type sway struct{ env display.Env }
 
 type swayNode struct {
 	ID       int        `json:"id"`
@@ -79,7 +87,7 @@ func (s sway) activate(ctx context.Context, id string) error {
 	return err
 }
 
-type hyprland struct{ env Env }
+type hyprland struct{ env display.Env }
 
 type hyprlandClient struct {
 	Address string `json:"address"`
@@ -107,12 +115,12 @@ func (h hyprland) activate(ctx context.Context, id string) error {
 	}
 	answer, err := h.env.Run(ctx, "hyprctl", "dispatch", fmt.Sprintf("hl.dsp.focus({ window = %q })", "address:"+id))
 	if err == nil && answer != "ok" {
-		err = fmt.Errorf("hyprctl: %s", lastLine(answer))
+		err = fmt.Errorf("hyprctl: %s", plain.Clip(plain.Line(answer), 300))
 	}
 	return err
 }
 
-func runJSON[T any](ctx context.Context, env Env, program string, args ...string) (value T, err error) {
+func runJSON[T any](ctx context.Context, env display.Env, program string, args ...string) (value T, err error) {
 	output, err := env.Run(ctx, program, args...)
 	if err == nil {
 		err = json.Unmarshal([]byte(output), &value)
@@ -120,7 +128,7 @@ func runJSON[T any](ctx context.Context, env Env, program string, args ...string
 	return value, err
 }
 
-func activateInWlroots(ctx context.Context, env Env, title string) (bool, error) {
+func activateInWlroots(ctx context.Context, env display.Env, title string) (bool, error) {
 	_, err := env.Run(ctx, "wlrctl", "toplevel", "focus", "title:"+title)
 	if exited(err) {
 		return false, nil
@@ -128,7 +136,7 @@ func activateInWlroots(ctx context.Context, env Env, title string) (bool, error)
 	return err == nil, err
 }
 
-func activateInGNOME(ctx context.Context, env Env, title string) (found bool, err error) {
+func activateInGNOME(ctx context.Context, env display.Env, title string) (found bool, err error) {
 	bus, err := env.SessionBus(ctx)
 	if err != nil {
 		return false, err

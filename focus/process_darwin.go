@@ -1,25 +1,11 @@
 package focus
 
 import (
-	"encoding/binary"
 	"fmt"
 	"os"
 
 	"golang.org/x/sys/unix"
 )
-
-func commandOf(pid int) (args, environment []string) {
-	// The layout is argc, the program's path, the arguments, the environment.
-	data, err := unix.SysctlRaw("kern.procargs2", pid)
-	if err != nil || len(data) < 4 {
-		return nil, nil
-	}
-	count, words := int(binary.NativeEndian.Uint32(data)), splitNul(data[4:])
-	if len(words) <= count {
-		return nil, nil
-	}
-	return words[1 : count+1], words[count+1:]
-}
 
 func ttyOf(pid int) string {
 	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)

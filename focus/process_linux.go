@@ -7,12 +7,6 @@ import (
 	"strings"
 )
 
-func commandOf(pid int) (args, environment []string) {
-	cmdline, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid))
-	environ, _ := os.ReadFile(fmt.Sprintf("/proc/%d/environ", pid))
-	return splitNul(cmdline), splitNul(environ)
-}
-
 func ttyOf(pid int) string {
 	input, _ := os.Readlink(fmt.Sprintf("/proc/%d/fd/0", pid))
 	if strings.HasPrefix(input, "/dev/pts/") || strings.HasPrefix(input, "/dev/tty") && input != "/dev/tty" {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/wakerelay/wakerelay/internal/system/display"
 	"github.com/wakerelay/wakerelay/internal/text/plain"
 	"github.com/wakerelay/wakerelay/pane"
 )
@@ -35,7 +36,7 @@ type tmuxClient struct {
 }
 
 func (t tmux) run(ctx context.Context, args ...string) (string, error) {
-	return Env{}.Run(ctx, cmp.Or(t.Program, pane.Tmux), append([]string{"-u", "-S", t.Socket}, args...)...)
+	return display.Env{}.Run(ctx, cmp.Or(t.Program, pane.Tmux), append([]string{"-u", "-S", t.Socket}, args...)...)
 }
 
 func (t tmux) view(ctx context.Context) (tmuxView, error) {
@@ -74,7 +75,7 @@ func (t tmux) parseView(output string) (view tmuxView) {
 	return view
 }
 
-func (c tmuxClient) terminal(fallback Env) terminal {
+func (c tmuxClient) terminal(fallback display.Env) terminal {
 	if c.isControl { // its tty carries tmux's protocol, which a stray sequence would break
 		return terminalOf(c.pid, "", fallback)
 	}
@@ -89,7 +90,7 @@ func (v tmuxView) placeFor(client tmuxClient) (place tmuxPlace, there bool) {
 
 // choose picks the client to move: one at the desk, and the nearest to the pane, so that the least changes.
 func (t tmux) choose(view tmuxView) tmuxClient {
-	remote := func(client tmuxClient) bool { return client.terminal(nil).env.remote() }
+	remote := func(client tmuxClient) bool { return client.terminal(nil).env.Remote() }
 	// Someone who asks from inside this tmux, over SSH, is not at the desk.
 	if last := view.clients[0]; strings.HasPrefix(os.Getenv("TMUX"), t.Socket+",") && remote(last) {
 		return last
@@ -109,7 +110,7 @@ func (t tmux) choose(view tmuxView) tmuxClient {
 	return slices.MinFunc(view.clients, func(a, b tmuxClient) int { return distance(a) - distance(b) })
 }
 
-func (t tmux) show(ctx context.Context, fallback Env) (terminal, error) {
+func (t tmux) show(ctx context.Context, fallback display.Env) (terminal, error) {
 	view, err := t.view(ctx)
 	if err != nil {
 		return terminal{}, err
@@ -132,7 +133,7 @@ func (t tmux) show(ctx context.Context, fallback Env) (terminal, error) {
 	return client.terminal(fallback), nil
 }
 
-func (t tmux) usedSince(ctx context.Context, fallback Env, since time.Time) []terminal {
+func (t tmux) usedSince(ctx context.Context, fallback display.Env, since time.Time) []terminal {
 	view, err := t.view(ctx)
 	if err != nil {
 		return nil

@@ -9,7 +9,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/wakerelay/wakerelay/internal/system/display"
 	"github.com/wakerelay/wakerelay/internal/system/proc"
+	"github.com/wakerelay/wakerelay/registry"
 )
 
 // errNoWindows marks a terminal that has no window within reach: a console, SSH, Windows.
@@ -30,7 +32,7 @@ type manager interface {
 func (t terminal) managers() []manager {
 	var managers []manager
 	switch {
-	case t.env.remote() || t.env["WSL_DISTRO_NAME"] != "" && t.env["WINDOWID"] == "":
+	case t.env.Remote() || t.env["WSL_DISTRO_NAME"] != "" && t.env["WINDOWID"] == "":
 		return nil
 	case t.env["SWAYSOCK"] != "":
 		return []manager{sway{t.env}}
@@ -93,7 +95,7 @@ func (t terminal) raiseWindow(ctx context.Context, title string) error {
 
 	var err error
 	switch {
-	case len(failures) == 0 && (t.env["WAYLAND_DISPLAY"] == "" || t.env["WSL_DISTRO_NAME"] != "" || t.env.remote()):
+	case len(failures) == 0 && (t.env["WAYLAND_DISPLAY"] == "" || t.env["WSL_DISTRO_NAME"] != "" || t.env.Remote()):
 		return errNoWindows
 	case t.env["WINDOWID"] != "" && t.env["DISPLAY"] != "": // for an emulator that hides its pid
 		err = doTool{t.env, "xdotool"}.activate(ctx, t.env["WINDOWID"])
@@ -110,13 +112,14 @@ func (t terminal) raiseWindow(ctx context.Context, title string) error {
 	return errors.Join(append(failures, err)...)
 }
 
-// whileTitled retitles the terminal until found says so, or for a second. The old title comes back from the terminal's title stack.
+// whileTitled retitles the terminal until found says so, or for a second. The old title comes back from the terminal's
+// title stack. Ghostty has no such stack, and goes back to its own title when it is given an empty one.
 func (t terminal) whileTitled(ctx context.Context, title string, found func() (bool, error)) error {
 	const push, pop, tries, pause = "\x1b[22;2t", "\x1b[23;2t", 10, 100 * time.Millisecond
-	if err := WriteTTY(t.tty, push+"\x1b]2;"+title+"\a"); err != nil {
+	if err := display.WriteTTY(t.tty, push+"\x1b]2;"+title+"\a"); err != nil {
 		return fmt.Errorf("cannot mark the terminal's window: %w", err)
 	}
-	defer func() { _ = WriteTTY(t.tty, pop) }()
+	defer func() { _ = display.WriteTTY(t.tty, "\x1b]2;\a"+pop) }()
 	for range tries {
 		if ok, err := found(); ok || err != nil {
 			return err
@@ -139,18 +142,19 @@ const (
 	elsewhere
 )
 
-func (t terminal) focus(ctx context.Context) attention {
+func (t terminal) focus(ctx context.Context, config *registry.Config) attention {
 	if runtime.GOOS == "darwin" {
-		return t.applicationFocus(ctx)
+		return t.applicationFocus(ctx, config)
 	}
 	for _, desktop := range t.managers() {
 		found, _, _ := t.windows(ctx, desktop)
 		switch {
 		case len(found) == 0:
-		case !slices.ContainsFunc(found, func(w window) bool { return w.active }):
-			return elsewhere
-		case len(found) == 1:
+		case len(found) == 1 && found[0].active:
 			return focused
+		default:
+			// One process may serve many windows. That one of them is active does not show that the agent's is.
+			return elsewhere
 		}
 	}
 	return unknown

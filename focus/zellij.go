@@ -3,6 +3,7 @@ package focus
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/wakerelay/wakerelay/internal/system/display"
 	"github.com/wakerelay/wakerelay/internal/system/proc"
 	"github.com/wakerelay/wakerelay/internal/text/plain"
 	"github.com/wakerelay/wakerelay/pane"
@@ -18,7 +20,7 @@ import (
 type zellij struct{ pane.Ref }
 
 func (z zellij) action(ctx context.Context, args ...string) (string, error) {
-	return Env{"ZELLIJ_SOCKET_DIR": z.Socket}.Run(ctx, cmp.Or(z.Program, pane.Zellij), append([]string{"--session=" + z.Session, "action"}, args...)...)
+	return display.Env{"ZELLIJ_SOCKET_DIR": z.Socket}.Run(ctx, cmp.Or(z.Program, pane.Zellij), append([]string{"--session=" + z.Session, "action"}, args...)...)
 }
 
 // focusedPanes has one pane for each attached client.
@@ -36,14 +38,27 @@ func (z zellij) focusedPanes(ctx context.Context) ([]string, error) {
 	return panes, err
 }
 
-func (z zellij) show(ctx context.Context, fallback Env) (terminal, error) {
+func (z zellij) show(ctx context.Context, fallback display.Env) (terminal, error) {
 	panes, err := z.focusedPanes(ctx)
 	if err == nil && !slices.Contains(panes, z.ID) {
-		if _, err = z.action(ctx, "focus-pane-id", z.ID); err != nil {
-			err = z.search(ctx, panes)
-		}
+		err = z.goToPane(ctx, panes)
 	}
 	return z.client(fallback), err
+}
+
+// goToPane reads what zellij said, because a command that it does not know and a refusal by its server both exit with 2.
+func (z zellij) goToPane(ctx context.Context, focused []string) error {
+	_, err := z.action(ctx, "focus-pane-id", z.ID)
+	failure, failed := errors.AsType[*display.RunError](err)
+	switch {
+	case !failed || strings.Contains(failure.Said, "already focused"):
+		return nil
+	case strings.Contains(failure.Said, "--help"): // A usage error ends with this advice.
+		return z.search(ctx, focused)
+	case strings.HasPrefix(failure.Said, "Pane") && strings.Contains(failure.Said, "not found"):
+		return fmt.Errorf("the agent's pane %s is gone", z.ID)
+	}
+	return err
 }
 
 // search steps through the tabs and their panes: before 0.44.1 zellij can neither list a pane nor go to one.
@@ -79,13 +94,13 @@ func (z zellij) search(ctx context.Context, start []string) error {
 
 // client finds the process attached to the session, which zellij does not name:
 // the one that has the session on its command line, or the only one.
-func (z zellij) client(fallback Env) terminal {
+func (z zellij) client(fallback display.Env) terminal {
 	var all, named []int
 	for _, pid := range processes() {
 		if info, ok := proc.Lookup(pid); !ok || !strings.HasPrefix(info.Name, pane.Zellij) || ttyOf(pid) == "" {
 			continue
 		}
-		args, environment := commandOf(pid)
+		args, environment := proc.CommandLine(pid)
 		if slices.Contains(args, "--server") || slices.Contains(args, "action") || !z.servedFrom(environment) {
 			continue
 		}
@@ -100,7 +115,7 @@ func (z zellij) client(fallback Env) terminal {
 	if len(named) == 0 {
 		return terminal{env: fallback}
 	}
-	pid := slices.MaxFunc(named, func(a, b int) int { return lastInput(ttyOf(a)).Compare(lastInput(ttyOf(b))) })
+	pid := slices.MaxFunc(named, func(a, b int) int { return display.LastInput(ttyOf(a)).Compare(display.LastInput(ttyOf(b))) })
 	return terminalOf(pid, ttyOf(pid), fallback)
 }
 
@@ -116,9 +131,9 @@ func (z zellij) servedFrom(environment []string) bool {
 	return len(environment) > 0
 }
 
-func (z zellij) usedSince(ctx context.Context, fallback Env, since time.Time) []terminal {
+func (z zellij) usedSince(ctx context.Context, fallback display.Env, since time.Time) []terminal {
 	in := z.client(fallback)
-	if !lastInput(in.tty).After(since) {
+	if !display.LastInput(in.tty).After(since) {
 		return nil
 	}
 	// A row does not say whose it is, so all must agree.

@@ -20,9 +20,10 @@ func (r Ref) zellij(ctx context.Context, action ...string) (string, error) {
 }
 
 // lacksPaneIDs is true when zellij rejected the command line, as 0.43 does with --pane-id, having done nothing.
+// The exit status alone does not tell: from 0.44, a refusal by the server has the same one.
 func lacksPaneIDs(err error) bool {
 	exit, exited := errors.AsType[*exec.ExitError](err)
-	return exited && exit.ExitCode() == 2
+	return exited && exit.ExitCode() == 2 && strings.Contains(err.Error(), "'--pane-id' which wasn't expected")
 }
 
 // requireFocus passes only if every attached client is on this pane, as 0.43 acts for one of them.
@@ -63,11 +64,9 @@ func (r Ref) zellijDump(ctx context.Context, lines int) (string, error) {
 	if lines > 0 {
 		dump = append(dump, "--full")
 	}
-	styled, err := r.zellij(ctx, append(dump, "--pane-id", r.ID, "--ansi")...)
+	styled, err := r.zellijDumpByID(ctx, dump...)
 	if lacksPaneIDs(err) {
 		styled, err = r.zellijDumpFocused(ctx, dump)
-	} else if err == nil && styled == "" {
-		err = fmt.Errorf("zellij shows nothing for pane %s", r.ID)
 	}
 	if err != nil || lines <= 0 {
 		return styled, err
@@ -75,6 +74,14 @@ func (r Ref) zellijDump(ctx context.Context, lines int) (string, error) {
 	// A dump does not say where the scrollback ends.
 	const screenRows = 60
 	return lastRows(styled, lines+screenRows), nil
+}
+
+func (r Ref) zellijDumpByID(ctx context.Context, dump ...string) (string, error) {
+	styled, err := r.zellij(ctx, append(dump, "--pane-id", r.ID, "--ansi")...)
+	if err == nil && styled == "" {
+		err = fmt.Errorf("zellij shows nothing for pane %s", r.ID)
+	}
+	return styled, err
 }
 
 func (r Ref) zellijDumpFocused(ctx context.Context, dump []string) (string, error) {
@@ -99,11 +106,7 @@ func (r Ref) zellijDumpFocused(ctx context.Context, dump []string) (string, erro
 }
 
 func (r Ref) zellijPaste(ctx context.Context, text string) error {
-	_, err := r.zellij(ctx, "paste", "--pane-id", r.ID, "--", text)
-	if !lacksPaneIDs(err) {
-		return err
-	}
-	return r.zellijFocused(ctx, "write-chars", "--", "\x1b[200~"+text+"\x1b[201~")
+	return r.zellijType(ctx, []string{"paste", "--pane-id", r.ID, "--", text}, []string{"write-chars", "--", "\x1b[200~" + text + "\x1b[201~"})
 }
 
 func (r Ref) zellijWrite(ctx context.Context, sequence string) error {
@@ -111,17 +114,18 @@ func (r Ref) zellijWrite(ctx context.Context, sequence string) error {
 	for _, code := range []byte(sequence) {
 		codes = append(codes, strconv.Itoa(int(code)))
 	}
-	_, err := r.zellij(ctx, append([]string{"write", "--pane-id", r.ID}, codes...)...)
-	if !lacksPaneIDs(err) {
-		return err
-	}
-	return r.zellijFocused(ctx, append([]string{"write"}, codes...)...)
+	return r.zellijType(ctx, append([]string{"write", "--pane-id", r.ID}, codes...), append([]string{"write"}, codes...))
 }
 
-func (r Ref) zellijFocused(ctx context.Context, action ...string) error {
-	if err := r.requireFocus(ctx); err != nil {
-		return err
+// zellijType runs action, or on 0.43 focusedAction. It looks at the pane first,
+// because zellij reports success for typing into a pane that does not exist.
+func (r Ref) zellijType(ctx context.Context, action, focusedAction []string) error {
+	_, err := r.zellijDumpByID(ctx, "dump-screen")
+	if lacksPaneIDs(err) {
+		action, err = focusedAction, r.requireFocus(ctx)
 	}
-	_, err := r.zellij(ctx, action...)
+	if err == nil {
+		_, err = r.zellij(ctx, action...)
+	}
 	return err
 }

@@ -71,6 +71,7 @@ func TestTmuxInsideRealZellij(t *testing.T) {
 }
 
 // newZellij takes the command lines of 0.44 that name a pane. Any other is a usage error, or would reach the focused pane.
+// The server refuses terminal_4 with the status of a usage error, and says nothing about other unknown panes.
 const newZellij = `[ "$1 $2 $ZELLIJ_SOCKET_DIR" = "--session=app action /sockets" ] || { echo "Session not found" >&2; exit 1; }
 shift 2; action=$1 pane= full= ansi=; shift
 while [ $# -gt 0 ]; do case $action:$1 in
@@ -82,6 +83,7 @@ while [ $# -gt 0 ]; do case $action:$1 in
 	*) break;;
 esac; done
 [ -n "$pane" ] || { echo "reached the focused pane" >&2; exit 1; }
+[ "$pane" != terminal_4 ] || { echo "Pane with id Terminal(4) not found" >&2; exit 2; }
 [ "$pane" = terminal_3 ] || exit 0
 case $action:$# in
 	dump-screen:0) printf "$full${ansi}screen\n";;
@@ -104,9 +106,13 @@ func TestZellijWithPaneIDs(t *testing.T) {
 	if got := h.Read(ref.Program + ".typed"); got != pasted("--flag\nline")+"\x1b[B" {
 		t.Errorf("got %q", got)
 	}
-	ref.ID = "terminal_9"
-	_, err := ref.Capture(t.Context(), 0)
-	wantError(t, err, "nothing for pane terminal_9")
+	for id, says := range map[string]string{"terminal_9": "nothing for pane terminal_9", "terminal_4": "Terminal(4) not found"} {
+		ref.ID = id
+		_, err := ref.Capture(t.Context(), 0)
+		for _, err := range []error{err, ref.Paste(t.Context(), "lost"), ref.Press(t.Context(), pane.Enter)} {
+			wantError(t, err, says)
+		}
+	}
 }
 
 func BenchmarkZellijCapture(b *testing.B) {

@@ -14,9 +14,9 @@ import (
 	"github.com/esiqveland/notify"
 	"github.com/godbus/dbus/v5"
 
-	"github.com/wakerelay/wakerelay/focus"
 	"github.com/wakerelay/wakerelay/internal/fleet"
 	"github.com/wakerelay/wakerelay/internal/people/alert"
+	"github.com/wakerelay/wakerelay/internal/system/display"
 	"github.com/wakerelay/wakerelay/wake"
 )
 
@@ -32,14 +32,14 @@ type buses struct {
 	open map[string]*bus
 }
 
-func (all *buses) screen(ctx context.Context, env focus.Env) (screen, error) {
+func (all *buses) screen(ctx context.Context, env display.Env) (screen, error) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	key := strings.Join(env.BusAddresses(), ";")
 	b := all.open[key]
 	if b == nil || !b.conn.Connected() {
 		conn, err := env.SessionBus(ctx, dbus.WithSignalHandler(dbus.NewSequentialSignalHandler()))
-		if errors.Is(err, focus.ErrNoBus) {
+		if errors.Is(err, display.ErrNoBus) {
 			return nil, absence{reason: err.Error()}
 		}
 		if err == nil {
@@ -132,7 +132,7 @@ func (b *bus) server(ctx context.Context) (name string, err error) {
 }
 
 // ensureServer has the bus start its notification server only for an agent with a display, where one could work.
-func (b *bus) ensureServer(ctx context.Context, env focus.Env) error {
+func (b *bus) ensureServer(ctx context.Context, env display.Env) error {
 	_, err := b.server(ctx)
 	if err != nil && env.Graphical() {
 		err = b.conn.BusObject().CallWithContext(ctx, "org.freedesktop.DBus.StartServiceByName", 0, service, uint32(0)).Err

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/wakerelay/wakerelay/delivery"
-	"github.com/wakerelay/wakerelay/focus"
+	"github.com/wakerelay/wakerelay/internal/system/display"
 	"github.com/wakerelay/wakerelay/internal/testing/testrig"
 	"github.com/wakerelay/wakerelay/wake"
 )
@@ -110,7 +110,7 @@ func TestDigestStaysUntilAllItsPromptsAreSettled(t *testing.T) {
 func TestOnlyTheServerPressesButtons(t *testing.T) {
 	d, s := deskWithServer(t, "", "body", "actions")
 	d.deliver(permission("w", "a", "ls"))
-	other, err := focus.Env(d.h.DisplayEnv()).SessionBus(t.Context())
+	other, err := display.Env(d.h.DisplayEnv()).SessionBus(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}

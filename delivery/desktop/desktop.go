@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/wakerelay/wakerelay/delivery"
-	"github.com/wakerelay/wakerelay/focus"
 	"github.com/wakerelay/wakerelay/internal/fleet"
 	"github.com/wakerelay/wakerelay/internal/people/alert"
+	"github.com/wakerelay/wakerelay/internal/system/display"
 	"github.com/wakerelay/wakerelay/registry"
 )
 
@@ -93,7 +93,7 @@ func (d *destination) Deliver(ctx context.Context, m delivery.Message) delivery.
 	return result(delivery.Skipped, err.Error())
 }
 
-func (d *destination) screenFor(ctx context.Context, env focus.Env) (screen, error) {
+func (d *destination) screenFor(ctx context.Context, env display.Env) (screen, error) {
 	switch d.system {
 	case "darwin":
 		return d.macScreen(env), nil

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/wakerelay/wakerelay/delivery"
-	"github.com/wakerelay/wakerelay/focus"
+	"github.com/wakerelay/wakerelay/internal/system/display"
 	"github.com/wakerelay/wakerelay/internal/system/install"
 	"github.com/wakerelay/wakerelay/internal/text/plain"
 )
@@ -15,10 +15,10 @@ import (
 type notifierScreen struct {
 	delivery.Setup
 	program string
-	env     focus.Env
+	env     display.Env
 }
 
-func (d *destination) macScreen(env focus.Env) screen {
+func (d *destination) macScreen(env display.Env) screen {
 	// Under launchd, PATH lacks Homebrew.
 	if program := findProgram("terminal-notifier", "/opt/homebrew/bin/terminal-notifier", "/usr/local/bin/terminal-notifier"); program != "" {
 		return notifierScreen{d.Setup, program, env}
@@ -44,7 +44,7 @@ func (s notifierScreen) show(ctx context.Context, c *card) (func(context.Context
 			"XDG_CONFIG_HOME=" + plain.Quote(filepath.Dir(s.Dirs.Config)), "XDG_STATE_HOME=" + plain.Quote(filepath.Dir(s.Dirs.State)),
 			plain.Quote(self), "focus", "--", plain.Quote(c.wake.Session.Handle),
 		}, " "))
-		if bundle := focus.BundleID(s.env, s.Config); bundle != "" {
+		if bundle := s.env.BundleID(s.Config.Focus.BundleID); bundle != "" {
 			args = append(args, "-activate", bundle)
 		}
 	}

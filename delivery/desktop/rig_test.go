@@ -12,9 +12,9 @@ import (
 	"github.com/godbus/dbus/v5"
 
 	"github.com/wakerelay/wakerelay/delivery"
-	"github.com/wakerelay/wakerelay/focus"
 	"github.com/wakerelay/wakerelay/internal/fleet"
 	"github.com/wakerelay/wakerelay/internal/storage/spool"
+	"github.com/wakerelay/wakerelay/internal/system/display"
 	"github.com/wakerelay/wakerelay/internal/system/logfile"
 	"github.com/wakerelay/wakerelay/internal/testing/testrig"
 	"github.com/wakerelay/wakerelay/registry"
@@ -113,7 +113,7 @@ type note struct {
 
 func startServer(h *testrig.Home, capabilities ...string) *server {
 	h.T.Helper()
-	conn, err := focus.Env(h.DisplayEnv()).SessionBus(h.T.Context())
+	conn, err := display.Env(h.DisplayEnv()).SessionBus(h.T.Context())
 	if err != nil {
 		h.T.Fatal(err)
 	}

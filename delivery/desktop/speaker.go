@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/wakerelay/wakerelay/delivery"
-	"github.com/wakerelay/wakerelay/focus"
 	"github.com/wakerelay/wakerelay/internal/people/sound"
+	"github.com/wakerelay/wakerelay/internal/system/display"
 	"github.com/wakerelay/wakerelay/internal/system/install"
 	"github.com/wakerelay/wakerelay/registry"
 	"github.com/wakerelay/wakerelay/wake"
@@ -70,7 +70,7 @@ func (s *speaker) run(m delivery.Message) (detail string) {
 		return "sound played"
 	}
 	detail = "no sound: " + err.Error()
-	if failure, ok := errors.AsType[*focus.RunError](err); ok && failure.Said != "" {
+	if failure, ok := errors.AsType[*display.RunError](err); ok && failure.Said != "" {
 		detail = "no sound: " + strings.TrimPrefix(failure.Said, install.CLI+": ")
 	}
 	if (source != chime || s.AudioDevice != "") && s.start(m.Origin.Env, chime, "") == nil {
@@ -80,7 +80,7 @@ func (s *speaker) run(m delivery.Message) (detail string) {
 	return detail
 }
 
-func (s *speaker) start(env focus.Env, source, device string) error {
+func (s *speaker) start(env display.Env, source, device string) error {
 	self, err := install.Beside(install.CLI)
 	if err != nil {
 		return err

@@ -8,6 +8,7 @@ import (
 	"github.com/wakerelay/wakerelay/delivery"
 	"github.com/wakerelay/wakerelay/focus"
 	"github.com/wakerelay/wakerelay/internal/people/alert"
+	"github.com/wakerelay/wakerelay/internal/system/display"
 	"github.com/wakerelay/wakerelay/internal/text/plain"
 	"github.com/wakerelay/wakerelay/registry"
 )
@@ -26,7 +27,7 @@ func (d *destination) signalTerminal(ctx context.Context, m delivery.Message, a 
 		if tty == "" {
 			return false
 		}
-		err := focus.WriteTTY(tty, sequence)
+		err := display.WriteTTY(tty, sequence)
 		if err != nil {
 			details = append(details, fmt.Sprintf("no %s: %v", what, err))
 		} else {

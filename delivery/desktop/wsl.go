@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/wakerelay/wakerelay/focus"
 	"github.com/wakerelay/wakerelay/internal/people/alert"
+	"github.com/wakerelay/wakerelay/internal/system/display"
 )
 
 const toastBodyLimit = 200
@@ -39,7 +39,7 @@ $toast.Group = 'wakerelay'
 )
 
 // findPowerShell is "" outside WSL, and in a container that merely shares its kernel.
-func findPowerShell(env focus.Env) string {
+func findPowerShell(env display.Env) string {
 	if env["WSL_DISTRO_NAME"] == "" && env["WSL_INTEROP"] == "" {
 		release, _ := os.ReadFile("/proc/sys/kernel/osrelease")
 		if !strings.Contains(strings.ToLower(string(release)), "microsoft") {
@@ -60,7 +60,7 @@ func findProgram(candidates ...string) string {
 
 type wslScreen struct {
 	powershell string
-	env        focus.Env
+	env        display.Env
 }
 
 func (s wslScreen) name(context.Context) (string, error) {

@@ -91,7 +91,7 @@ func looking(ctx context.Context, config *registry.Config, destination string, m
 	within := config.Quiet.Looking
 	if within.Duration == 0 || config.Destinations[destination].After.Duration > 0 ||
 		m.Wake.Session.Headless || m.Wake.Trigger == wake.TriggerNotice ||
-		!focus.Watched(ctx, m.Origin, now.Add(-within.Duration)) {
+		!focus.Watched(ctx, m.Origin, config, now.Add(-within.Duration)) {
 		return ""
 	}
 	return fmt.Sprintf("%s: the agent's pane is in front and was used within %s", lookingRule, within)

@@ -1,9 +1,12 @@
 package proc
 
 import (
+	"context"
 	"os"
 	"os/exec"
+	"strconv"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/windows"
 )
@@ -12,11 +15,30 @@ func ownSession() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP | windows.CREATE_NO_WINDOW}
 }
 
-// KillGroup ends a Command and all that it started.
-func KillGroup(leader *os.Process) error { return leader.Kill() }
+// KillGroup ends a Command and all that it started. Kill alone would spare the program behind a .cmd file.
+func KillGroup(leader *os.Process) error {
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+	defer cancel()
+	system, _ := windows.GetSystemDirectory()
+	taskkill := exec.CommandContext(ctx, system+`\taskkill.exe`, "/T", "/F", "/PID", strconv.Itoa(leader.Pid))
+	taskkill.SysProcAttr = ownSession()
+	ended := false
+	// While the handle is open, Windows gives the pid to no other process.
+	_ = leader.WithHandle(func(uintptr) { ended = taskkill.Run() == nil })
+	if ended {
+		return nil
+	}
+	return leader.Kill()
+}
 
-// GroupRuns is false: Windows has no process groups to ask about.
-func GroupRuns(*os.Process) bool { return false }
+// GroupRuns is true while a Command itself runs. Once it has ended, Windows no longer tells what it started.
+func GroupRuns(leader *os.Process) (runs bool) {
+	_ = leader.WithHandle(func(handle uintptr) {
+		state, _ := windows.WaitForSingleObject(windows.Handle(handle), 0)
+		runs = state == uint32(windows.WAIT_TIMEOUT)
+	})
+	return runs
+}
 
 // Become starts program in this process's place; the caller then exits.
 func Become(program string) error { return StartDetached(exec.Command(program, os.Args[1:]...)) }

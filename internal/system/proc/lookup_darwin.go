@@ -9,10 +9,17 @@ func Lookup(pid int) (Info, bool) {
 	if err != nil || int(k.Proc.P_pid) != pid || k.Proc.P_stat == zombie {
 		return Info{}, false
 	}
+	args, _ := CommandLine(pid)
 	return Info{
 		ID:         ID{PID: pid, Start: uint64(k.Proc.P_starttime.Nano())},
 		Parent:     int(k.Eproc.Ppid),
-		Name:       unix.ByteSliceToString(k.Proc.P_comm[:]),
+		Name:       calledAs(args, unix.ByteSliceToString(k.Proc.P_comm[:])),
 		Foreground: k.Eproc.Pgid == k.Eproc.Tpgid && k.Proc.P_stat != stopped,
 	}, true
+}
+
+// CommandLine is a process's arguments and environment, or nothing where they may not be read.
+func CommandLine(pid int) (args, environment []string) {
+	data, _ := unix.SysctlRaw("kern.procargs2", pid)
+	return parseProcargs(data)
 }

@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"os"
 	"strconv"
 	"strings"
 	"syscall"
@@ -35,4 +36,11 @@ func Lookup(pid int) (Info, bool) {
 	info.Parent, _ = strconv.Atoi(fields[parent])
 	info.Start, _ = strconv.ParseUint(fields[startTime], 10, 64)
 	return info, true
+}
+
+// CommandLine is a process's arguments and environment, or nothing where they may not be read.
+func CommandLine(pid int) (args, environment []string) {
+	cmdline, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/cmdline")
+	environ, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/environ")
+	return splitNul(string(cmdline)), splitNul(string(environ))
 }

@@ -34,3 +34,6 @@ func Lookup(pid int) (Info, bool) {
 	}
 	return info, true
 }
+
+// CommandLine is nothing: Windows keeps another process's arguments and environment in that process's memory.
+func CommandLine(int) (args, environment []string) { return nil, nil }

@@ -13,7 +13,8 @@ type ID struct {
 type Info struct {
 	ID
 	Parent int
-	Name   string
+	// Name is the name under which the program was started, without its folder or ".exe".
+	Name string
 	// Foreground is true when what is typed at the process's terminal goes to it.
 	Foreground bool
 }

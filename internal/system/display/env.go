@@ -1,4 +1,5 @@
-package focus
+// Package display reaches the desktop and the terminal of an agent, which need not be those of this process.
+package display
 
 import (
 	"bytes"
@@ -21,10 +22,10 @@ type Env map[string]string
 // Run runs a program with these display variables in place of this process's, and returns its trimmed output.
 func (e Env) Run(ctx context.Context, program string, args ...string) (string, error) {
 	cmd := proc.Command(ctx, program, args...)
-	display := spool.DisplayVariables()
+	names := spool.DisplayVariables()
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(display, name)
+		return slices.Contains(names, name)
 	})
 	for name, value := range e {
 		cmd.Env = append(cmd.Env, name+"="+value)
@@ -59,24 +60,20 @@ func lastLine(text string) string {
 // Graphical is true where there is an X11 or Wayland display.
 func (e Env) Graphical() bool { return e["DISPLAY"] != "" || e["WAYLAND_DISPLAY"] != "" }
 
-// remote is true at the far end of SSH.
-func (e Env) remote() bool { return e["SSH_TTY"] != "" }
+// Remote is true at the far end of SSH.
+func (e Env) Remote() bool { return e["SSH_TTY"] != "" }
 
-// displayEnv reads the display variables of another process, and nothing else of its environment.
-func displayEnv(pid int, fallback Env) Env {
-	_, entries := commandOf(pid)
+// EnvOf reads the display variables of another process, and nothing else of its environment.
+func EnvOf(pid int, fallback Env) Env {
+	_, entries := proc.CommandLine(pid)
 	if len(entries) == 0 {
 		return fallback
 	}
-	env, display := Env{}, spool.DisplayVariables()
+	env, names := Env{}, spool.DisplayVariables()
 	for _, entry := range entries {
-		if name, value, _ := strings.Cut(entry, "="); slices.Contains(display, name) {
+		if name, value, _ := strings.Cut(entry, "="); slices.Contains(names, name) {
 			env[name] = value
 		}
 	}
 	return env
-}
-
-func splitNul(data []byte) []string {
-	return strings.FieldsFunc(string(data), func(r rune) bool { return r == 0 })
 }

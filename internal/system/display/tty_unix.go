@@ -1,6 +1,6 @@
 //go:build unix
 
-package focus
+package display
 
 import (
 	"fmt"
@@ -31,8 +31,8 @@ func WriteTTY(tty, sequence string) error {
 	return nil
 }
 
-// lastInput is the idle time that w(1) shows. Linux updates it only every 8 seconds, so it errs towards idle.
-func lastInput(tty string) time.Time {
+// LastInput is the idle time that w(1) shows. Linux updates it only every 8 seconds, so it errs towards idle.
+func LastInput(tty string) time.Time {
 	var device unix.Stat_t
 	if unix.Stat(tty, &device) != nil {
 		return time.Time{}
