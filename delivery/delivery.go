@@ -1,10 +1,16 @@
 // Package delivery is the contract between the relay and its destinations.
-// A destination tries once and says how it went. Ordering, retries, rate limits,
-// circuit breaking, escalation and withdrawal are the relay's.
+//
+// A [Destination] tries once to hand over a [Message], and says how that went in a [Result].
+// Order, retries, rate limits, circuit breaking, escalation and withdrawal are the relay's work.
+//
+// A [Kind] of destination is one package below this one. It has a config type for its own keys, which makes the
+// destination. The program lists its kinds in one place, and gives that list to the relay and the commands.
 package delivery
 
 import (
 	"context"
+	"encoding/json"
+	"strings"
 	"time"
 
 	"github.com/wakerelay/wakerelay/internal/fleet"
@@ -34,6 +40,8 @@ type Traits struct {
 	RatePerMinute int
 	// Merge makes all that is due one message.
 	Merge bool
+	// Decides is true when the destination's reply can decide a turn that waits (hook_mode "bidirectional").
+	Decides bool
 }
 
 // Message is one attempt's content.
@@ -54,14 +62,26 @@ func (m Message) TextOptions(destination registry.Destination) wake.TextOptions 
 	return wake.TextOptions{ResponseChars: m.Origin.Settings.TranscriptExtractChars, LegacySections: destination.LegacySections}
 }
 
+// Render gives the wake in a destination's format, with a final newline.
+func (m Message) Render(destination registry.Destination) string {
+	if destination.Format != registry.FormatJSON {
+		return m.Wake.Text(m.TextOptions(destination))
+	}
+	var out strings.Builder
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(m.Wake) // it has just been read from JSON
+	return out.String()
+}
+
 // Outcome is the verdict on one attempt.
 type Outcome int
 
 const (
+	// Again failed for now, and counts towards the circuit breaker. It is the zero value, so a forgotten outcome loses no wake.
+	Again Outcome = iota
 	// Done was delivered.
-	Done Outcome = iota
-	// Again failed for now. It counts towards the circuit breaker.
-	Again
+	Done
 	// Refused will never work; `retry` can still resend it.
 	Refused
 	// Skipped is not wanted here, for the reason in Detail.
@@ -80,8 +100,9 @@ type Result struct {
 	Halt bool
 	// Deferred is how many of the newest wakes of a merged message did not fit, and stay pending.
 	Deferred int
-	// Output is an orchestrator's reply, for hook_mode "bidirectional".
-	Output []byte
+	// Instruction, with Done and Traits.Decides, is what the orchestrator tells the agent to do instead of stopping.
+	// It is empty when the agent may stop.
+	Instruction string
 }
 
 // Chooser is a destination that wants only some wakes. Decline is asked when a wake is routed,
@@ -106,22 +127,16 @@ type Listener interface {
 	Listen(ctx context.Context)
 }
 
-// Host is the relay, for a destination through which people answer.
-type Host interface {
+// Relay is what a destination may ask of the relay.
+type Relay interface {
 	// Answer is `wakerelay answer`; by names the channel and the person for the journal.
 	// Its error reads well to the sender, and may wrap fleet.ErrSettled or fleet.ErrUnconfirmed.
 	Answer(ctx context.Context, wakeID string, reply fleet.Reply, by string) error
 	// Agents lists the agents now, those that ended lately included.
 	Agents() []fleet.Agent
-}
-
-// Typist is a Host that can also do `wakerelay send AGENT type TEXT`.
-type Typist interface {
+	// Type is `wakerelay send AGENT type TEXT`. Its error may wrap fleet.ErrNotNow.
 	Type(ctx context.Context, agent, text, by string) error
-}
-
-// Keeper is a Host that stays for a task, which outlasts changes to the config. Its ctx ends when the relay is stopped.
-type Keeper interface {
+	// Keep runs a task in the background. The relay stays for it, also when the config changes. Its ctx ends when the relay is stopped.
 	Keep(task func(ctx context.Context))
 }
 
@@ -131,8 +146,9 @@ type Setup struct {
 	registry.Destination
 	Config *registry.Config
 	Dirs   paths.Dirs
-	Host   Host
-	Log    logfile.Log
+	// Relay is nil when a command, such as `doctor`, makes the destination.
+	Relay Relay
+	Log   logfile.Log
 	// Programs says which environment variables belong to an agent, and must not reach a command.
 	Programs program.List
 }

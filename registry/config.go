@@ -1,12 +1,21 @@
-// Package registry is the configuration: agents, settings and destinations.
-// The hook loads it on every event, so it compiles and allocates nothing at start-up.
+// Package registry reads wakerelay's configuration: the agents, their layers of settings, and the destinations.
+//
+// [Load] reads the user's file and reports each [Mistake] by line and key. [Config.AgentFor] finds the entry for a session,
+// and [Resolve] gives the [Settings] that hold for it. Of a [Destination] the package knows the keys that all have;
+// a [Kind] brings the rest.
+//
+// The hook loads the configuration on every event, so the package does no work at start-up.
 package registry
 
 import (
-	"path"
+	"cmp"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"time"
+
+	"github.com/wakerelay/wakerelay/internal/fleet/names"
+	"github.com/wakerelay/wakerelay/wake"
 )
 
 // Version is the newest config format; a file without `version` is format 1.
@@ -22,6 +31,8 @@ type Config struct {
 	Destinations map[string]Destination `toml:"destinations"`
 	Guard        Guard                  `toml:"guard"`
 	People
+	// Warnings are the likely slips in the file. They do not make it bad.
+	Warnings Mistakes `toml:"-"`
 }
 
 // Agent gives a name, settings and an orchestrator session to the sessions that it matches.
@@ -66,24 +77,25 @@ func Defaults() *Config {
 	}
 }
 
-// AgentFor finds the entry for a session: an exact name first, then the first glob that fits.
+// AgentFor finds the entry for a session: an exact name first, then the first glob that fits. Letter case only breaks a tie.
 // An unlisted session is named after its multiplexer session, else its folder.
 func (c *Config) AgentFor(multiplexerSession, folder string) Agent {
 	name := multiplexerSession
 	if name == "" {
 		name = filepath.Base(folder)
 	}
+	best, bestFit := Agent{AgentID: name}, names.No
 	for _, agent := range c.Agents {
-		if agent.TmuxSessionName == name || agent.TmuxSessionName == "" && agent.AgentID == name {
+		listed := cmp.Or(agent.TmuxSessionName, agent.AgentID)
+		if listed == name {
 			return agent
 		}
-	}
-	for _, agent := range c.Agents {
-		if fits, _ := path.Match(agent.TmuxSessionName, name); fits && multiplexerSession != "" {
-			return agent
+		fit := names.Match(listed, wake.Session{AgentID: name})
+		if mayGlob := agent.TmuxSessionName != "" && multiplexerSession != ""; fit > bestFit && (fit != names.ByPattern || mayGlob) {
+			best, bestFit = agent, fit
 		}
 	}
-	return Agent{AgentID: name}
+	return best
 }
 
 // Off is true for an agent whose wakes are not routed.
@@ -100,11 +112,15 @@ func (c *Config) check(report *Report) {
 			in.Add("agent_id", "every agent needs one")
 		}
 		in.Glob("tmux_session_name", agent.TmuxSessionName)
+		if before, _, found := strings.Cut(agent.TmuxSessionName, ","); found && !strings.Contains(before, "[") {
+			in.Warn("tmux_session_name", "%q is one name; give each session an entry of its own, with the same agent_id", agent.TmuxSessionName)
+		}
 		agent.HookSettings.check(in.In("hook_settings"))
 	}
 	if c.Relay.MaxWakes < 1 {
 		report.Add("relay.max_wakes", "must be 1 or more")
 	}
+	report.List("relay.blocking_errors", c.Relay.BlockingErrors)
 	for name, destination := range c.Destinations {
 		destination.check(report.In("destinations." + name))
 		c.Destinations[name] = destination

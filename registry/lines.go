@@ -1,11 +1,76 @@
 package registry
 
 import (
+	"bytes"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2/unstable"
 )
+
+// writtenKey is a key or a table's header in a file.
+type writtenKey struct {
+	// parts are as they were written, from the root of the file.
+	parts []string
+	// dotted is in lower case, and numbers the entries of arrays, as in "agents.0.agent_id".
+	dotted string
+	line   int
+}
+
+// keyScanner lists the keys of a file in one pass. It counts lines itself, because the parser counts from the top for each key.
+type keyScanner struct {
+	parser       unstable.Parser
+	offset, line int
+	// entries counts the headers of each [[array]] so far.
+	entries map[string]int
+	keys    []writtenKey
+}
+
+// writtenKeys lists the keys of a TOML file in order, as far as it parses.
+func writtenKeys(data []byte) []writtenKey {
+	s := keyScanner{line: 1, entries: map[string]int{}}
+	s.parser.Reset(data)
+	var table writtenKey
+	for s.parser.NextExpression() {
+		if node := s.parser.Expression(); node.Kind == unstable.KeyValue {
+			s.addInline(s.add(table, node), node.Value())
+		} else {
+			table = s.add(writtenKey{}, node)
+		}
+	}
+	return s.keys
+}
+
+func (s *keyScanner) add(table writtenKey, node *unstable.Node) writtenKey {
+	key := writtenKey{parts: slices.Clip(table.parts), dotted: table.dotted}
+	for parts := node.Key(); parts.Next(); {
+		name, offset := string(parts.Node().Data), int(parts.Node().Raw.Offset)
+		s.line, s.offset = s.line+bytes.Count(s.parser.Data()[s.offset:offset], []byte("\n")), offset
+		key.parts, key.line = append(key.parts, name), s.line
+		key.dotted = strings.TrimPrefix(key.dotted+"."+strings.ToLower(name), ".")
+		if node.Kind == unstable.ArrayTable && parts.IsLast() {
+			s.entries[key.dotted]++
+		}
+		if count := s.entries[key.dotted]; count > 0 {
+			key.dotted += "." + strconv.Itoa(count-1)
+		}
+	}
+	s.keys = append(s.keys, key)
+	return key
+}
+
+// addInline adds the keys inside { braces }.
+func (s *keyScanner) addInline(key writtenKey, value *unstable.Node) {
+	for i, children := 0, value.Children(); children.Next(); i++ {
+		switch child := children.Node(); child.Kind {
+		case unstable.KeyValue:
+			s.addInline(s.add(key, child), child.Value())
+		case unstable.InlineTable, unstable.Array:
+			s.addInline(writtenKey{parts: key.parts, dotted: key.dotted + "." + strconv.Itoa(i)}, child)
+		}
+	}
+}
 
 // Lines maps each dotted key of a file, in lower case, to the line that sets it.
 type Lines map[string]int
@@ -13,51 +78,20 @@ type Lines map[string]int
 // KeyLines finds the keys of a TOML file, as far as it parses.
 func KeyLines(data []byte) Lines {
 	lines := Lines{}
-	entries := map[string]int{}
-	var parser unstable.Parser
-	parser.Reset(data)
-	table := ""
-	for parser.NextExpression() {
-		node := parser.Expression()
-		if node.Kind != unstable.KeyValue {
-			table = ""
-		}
-		key, line := table, 0
-		for parts := node.Key(); parts.Next(); {
-			key += "." + strings.ToLower(string(parts.Node().Data))
-			line = parser.Shape(parts.Node().Raw).Start.Line
-			if node.Kind == unstable.ArrayTable && parts.IsLast() {
-				entries[key]++
-			}
-			if count := entries[key]; count > 0 {
-				key += "." + strconv.Itoa(count-1)
-			}
-		}
-		if node.Kind != unstable.KeyValue {
-			table = key
-		}
-		lines[key[1:]] = line
-		if node.Kind == unstable.KeyValue {
-			lines.addInline(&parser, key[1:], node.Value())
-		}
+	for _, key := range writtenKeys(mendUTF8(data)) {
+		lines[key.dotted] = key.line
 	}
 	return lines
 }
 
-// addInline adds the keys inside { braces }.
-func (l Lines) addInline(parser *unstable.Parser, key string, value *unstable.Node) {
-	for i, children := 0, value.Children(); children.Next(); i++ {
-		child := children.Node()
-		if child.Kind != unstable.KeyValue {
-			l.addInline(parser, key+"."+strconv.Itoa(i), child)
-			continue
+// addImplied gives each table that has no header of its own the line of its first key.
+func (l Lines) addImplied(keys []writtenKey) {
+	for _, key := range keys {
+		for i, r := range key.dotted {
+			if r == '.' && l[key.dotted[:i]] == 0 {
+				l[key.dotted[:i]] = key.line
+			}
 		}
-		inner := key
-		for parts := child.Key(); parts.Next(); {
-			inner += "." + strings.ToLower(string(parts.Node().Data))
-			l[inner] = parser.Shape(parts.Node().Raw).Start.Line
-		}
-		l.addInline(parser, inner, child.Value())
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -39,28 +40,75 @@ func (m Mistakes) Error() string {
 	return strings.Join(lines, "\n")
 }
 
+// place adds the file and the lines, and puts the mistakes in the order of the file.
+func (m Mistakes) place(file string, lines Lines) {
+	for i := range m {
+		m[i].File = file
+		if m[i].Line == 0 {
+			m[i].Line = lines.Nearest(m[i].Key)
+		}
+	}
+	slices.SortStableFunc(m, func(a, b Mistake) int { return a.Line - b.Line })
+}
+
 func (m Mistakes) orNil() error {
 	if len(m) == 0 {
 		return nil
 	}
-	slices.SortStableFunc(m, func(a, b Mistake) int { return a.Line - b.Line })
 	return m
 }
 
-// Report collects the mistakes under one table; the loader adds the file and line.
+// Report collects the mistakes and warnings under one table; the loader adds the file and line.
 type Report struct {
 	prefix string
 	found  *Mistakes
+	// warnings is nil in a report that wants only mistakes.
+	warnings *Mistakes
+	// table is set in the report that a kind's Check is given.
+	table rawTable
 }
 
 // In reports on a table below this one. An array's entries are "name.0", "name.1".
 func (r *Report) In(table string) *Report {
-	return &Report{prefix: r.prefix + table + ".", found: r.found}
+	return &Report{prefix: r.prefix + table + ".", found: r.found, warnings: r.warnings}
 }
 
 // Add records a mistake in key.
 func (r *Report) Add(key, format string, args ...any) {
 	*r.found = append(*r.found, Mistake{Key: r.prefix + key, Problem: fmt.Sprintf(format, args...)})
+}
+
+// Warn records a likely slip in key. The config stays good.
+func (r *Report) Warn(key, format string, args ...any) {
+	if r.warnings != nil {
+		*r.warnings = append(*r.warnings, Mistake{Key: r.prefix + key, Problem: fmt.Sprintf(format, args...)})
+	}
+}
+
+// List warns of an entry such as "a, b" in a list of names or globs, where two entries were probably meant.
+// A comma between braces is part of a glob.
+func (r *Report) List(key string, entries []string) {
+	for _, entry := range entries {
+		if before, _, found := strings.Cut(entry, ","); found && !strings.ContainsAny(before, "{[") {
+			r.Warn(key, "%q is one entry; for several, write [%s]", entry, quoteAll(splitAtCommas(entry)))
+		}
+	}
+}
+
+func splitAtCommas(entry string) []string {
+	parts := strings.FieldsFunc(entry, func(r rune) bool { return r == ',' })
+	for i := range parts {
+		parts[i] = strings.TrimSpace(parts[i])
+	}
+	return parts
+}
+
+func quoteAll[W ~string](values []W) string {
+	quoted := make([]string, len(values))
+	for i, value := range values {
+		quoted[i] = strconv.Quote(string(value))
+	}
+	return strings.Join(quoted, ", ")
 }
 
 // Word checks that a value, when set, is one of allowed, and corrects its letter case.
@@ -84,6 +132,9 @@ func (r *Report) Glob(key, pattern string) {
 func words[W ~string](report *Report, key string, values, allowed []W) {
 	for i, value := range values {
 		word, err := oneOf(value, allowed)
+		if err != nil && strings.Contains(string(value), ",") {
+			err = fmt.Errorf("%q is one entry; for several, write [%s]", value, quoteAll(splitAtCommas(string(value))))
+		}
 		if err != nil {
 			report.Add(key, "%v", err)
 			continue

@@ -2,7 +2,6 @@ package registry
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -50,30 +49,6 @@ type Focus struct {
 	BundleID string `toml:"bundle_id"`
 }
 
-// Desktop holds the keys of a desktop destination. Its switches are on unless set to false.
-type Desktop struct {
-	Popup        *bool    `toml:"popup"`
-	Buttons      *bool    `toml:"buttons"`
-	ClickToFocus *bool    `toml:"click_to_focus"`
-	Sound        *bool    `toml:"sound"`
-	Volume       *float64 `toml:"volume"`
-	AudioDevice  string   `toml:"audio_device"`
-	Bell         *bool    `toml:"bell"`
-	// OSC is 9, 777 or 99 for a notification by the terminal itself, or 0.
-	OSC int `toml:"osc"`
-}
-
-// On reads a switch that is on by default.
-func On(setting *bool) bool { return setting == nil || *setting }
-
-// Loudness is the volume, from 0 to 1.
-func (d Desktop) Loudness() float64 {
-	if d.Volume == nil {
-		return 1
-	}
-	return *d.Volume
-}
-
 func defaultPeople() People {
 	return People{Quiet: Quiet{
 		SameText:                 Duration{180 * time.Second},
@@ -107,15 +82,6 @@ func (p *People) check(report *Report) {
 	}
 	for language, templates := range p.Templates {
 		checkTemplates(report.In("templates."+language), templates)
-	}
-}
-
-func (d *Destination) checkDesktop(report *Report) {
-	if volume := d.Loudness(); !(volume >= 0 && volume <= 1) {
-		report.Add("volume", "must be from 0.0 to 1.0")
-	}
-	if !slices.Contains([]int{0, 9, 99, 777}, d.OSC) {
-		report.Add("osc", "must be 9, 99 or 777, or 0 for none")
 	}
 }
 

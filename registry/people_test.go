@@ -21,16 +21,12 @@ func loadPeople(t *testing.T, text string) (*Config, error) {
 
 func TestPeopleMistakes(t *testing.T) {
 	for text, want := range map[string]string{
-		"[statuses.qestion]\nenabled = false":                 `did you mean "question"`,
-		"[quiet]\nhours = \"22-7\"":                           `:2: quiet.hours: "22-7" is not a span`,
-		"[quiet]\nhours = \"07:00-07:00\"":                    "not a span",
-		"[templates.en]\ntitle_questoin = \"?\"":              `:2: templates.en.title_questoin: unknown key; did you mean "title_question"`,
-		"[templates.en]\nlabel = \"{agent}\"":                 "takes only {name}, {branch}, {folder}",
-		"[templates.en]\nallow = \"{count}\"":                 "takes no {placeholder}",
-		"[destinations.d]\ntype = \"desktop\"\nvolume = 50":   ":3: destinations.d.volume: must be from 0.0 to 1.0",
-		"[destinations.d]\ntype = \"desktop\"\nvolume = nan":  "must be from 0.0 to 1.0",
-		"[destinations.d]\ntype = \"desktop\"\nosc = 7":       "must be 9, 99 or 777",
-		"[destinations.d]\ntype = \"desktop\"\nsound = \"a\"": "expected true or false",
+		"[statuses.qestion]\nenabled = false":    `did you mean "question"`,
+		"[quiet]\nhours = \"22-7\"":              `:2: quiet.hours: "22-7" is not a span`,
+		"[quiet]\nhours = \"07:00-07:00\"":       "not a span",
+		"[templates.en]\ntitle_questoin = \"?\"": `:2: templates.en.title_questoin: unknown key; did you mean "title_question"`,
+		"[templates.en]\nlabel = \"{agent}\"":    "takes only {name}, {branch}, {folder}",
+		"[templates.en]\nallow = \"{count}\"":    "takes no {placeholder}",
 	} {
 		if _, err := loadPeople(t, text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: %v", text, err)

@@ -18,6 +18,8 @@ type Project struct {
 	Language     string       `toml:"language"`
 	HookSettings Overrides    `toml:"hook_settings"`
 	Guard        ProjectGuard `toml:"guard"`
+	// Warnings are the likely slips in the file. They do not make it bad.
+	Warnings Mistakes `toml:"-"`
 }
 
 // LoadProject reads the nearest project file from dir up to the root of its repository.
@@ -29,7 +31,10 @@ func LoadProject(dir string) (*Project, error) {
 		// A clone can hold a link to a device or a pipe, which would never end.
 		if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() {
 			project.File = file
-			err := loadFile(file, project)
+			data, err := readFile(file)
+			if err == nil {
+				project.Warnings, err = parse(file, data, project, project.check)
+			}
 			project.dropForbidden()
 			return project, err
 		}

@@ -134,7 +134,7 @@ func (r *relay) touch(a *agent, at time.Time) {
 	r.unsaved[a] = true
 }
 
-// Agents implements delivery.Host.
+// Agents implements delivery.Relay.
 func (r *relay) Agents() (agents []fleet.Agent) {
 	r.view(func() { agents = r.roster() })
 	return agents

@@ -48,7 +48,7 @@ type answering struct {
 	postErr error
 }
 
-// Answer implements delivery.Host.
+// Answer implements delivery.Relay.
 func (r *relay) Answer(ctx context.Context, wakeID string, reply fleet.Reply, by string) error {
 	defer r.busy()()
 	r.catchUp(ctx)

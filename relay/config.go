@@ -9,26 +9,8 @@ import (
 	"time"
 
 	"github.com/wakerelay/wakerelay/delivery"
-	"github.com/wakerelay/wakerelay/delivery/command"
-	"github.com/wakerelay/wakerelay/delivery/desktop"
-	"github.com/wakerelay/wakerelay/delivery/intopane"
-	"github.com/wakerelay/wakerelay/delivery/tocsin"
-	"github.com/wakerelay/wakerelay/delivery/twilio"
-	"github.com/wakerelay/wakerelay/delivery/webhook"
 	"github.com/wakerelay/wakerelay/registry"
 )
-
-func buildDestination(setup delivery.Setup) delivery.Destination {
-	return map[string]func(delivery.Setup) delivery.Destination{
-		registry.TypeCommand:  command.New,
-		registry.TypeOpenClaw: command.NewOpenClaw,
-		registry.TypePane:     intopane.New,
-		registry.TypeDesktop:  desktop.New,
-		registry.TypeWebhook:  webhook.New,
-		registry.TypeTwilio:   twilio.New,
-		registry.TypeTocsin:   tocsin.New,
-	}[setup.Type](setup)
-}
 
 // sender is a destination as one version of the config has it, its traits overridden by its keys.
 type sender struct {
@@ -44,7 +26,7 @@ type sender struct {
 
 func (r *relay) newSender(name string, root *registry.Config) *sender {
 	config := root.Destinations[name]
-	destination := r.build(delivery.Setup{Name: name, Destination: config, Config: root, Dirs: r.dirs, Programs: r.programs, Host: r, Log: r.log})
+	destination := delivery.New(delivery.Setup{Name: name, Destination: config, Config: root, Dirs: r.dirs, Programs: r.programs, Relay: r, Log: r.log})
 	s := &sender{Destination: destination, Traits: destination.Traits(), name: name, config: config, root: root, stopListening: func() {}}
 	if config.Concurrency > 0 {
 		s.Concurrency = config.Concurrency
@@ -106,7 +88,7 @@ func (r *relay) followConfig() {
 		time.Sleep(100 * time.Millisecond)
 		stamp, _ = stampOf(r.dirs.ConfigFile())
 	}
-	config, err := registry.Load(r.dirs.ConfigFile())
+	config, err := r.kinds.Load(r.dirs.ConfigFile())
 	if err != nil {
 		r.log.Printf("%v", err)
 		r.view(func() { r.configStamp = stamp })

@@ -4,15 +4,13 @@ import (
 	"time"
 
 	"github.com/wakerelay/wakerelay/delivery"
-	"github.com/wakerelay/wakerelay/delivery/command"
 	"github.com/wakerelay/wakerelay/internal/storage/mailbox"
-	"github.com/wakerelay/wakerelay/registry"
 )
 
 // decide hands an orchestrator's block to the Stop hook that waits for it (hook_mode "bidirectional").
 func (r *relay) decide(a *agent, result delivery.Result) {
-	if reason, found := command.Decision(result.Output); found && result.Outcome == delivery.Done {
-		err := mailbox.Of(r.dirs, a.Deciding).Post(mailbox.Answer{Reason: reason})
+	if result.Instruction != "" && result.Outcome == delivery.Done {
+		err := mailbox.Of(r.dirs, a.Deciding).Post(mailbox.Answer{Reason: result.Instruction})
 		if err == nil {
 			a.Deciding, r.unsaved[a] = "", true
 			return
@@ -25,7 +23,7 @@ func (r *relay) decide(a *agent, result delivery.Result) {
 // checkDeciders lets the agent stop once no orchestrator is left to hear from. It waits for no retry.
 func (r *relay) checkDeciders(a *agent) {
 	for _, o := range r.outlets {
-		if !o.working() || o.escalates() || o.sender.config.Type != registry.TypeCommand && o.sender.config.Type != registry.TypeOpenClaw {
+		if !o.working() || o.escalates() || !o.sender.Decides {
 			continue
 		}
 		if j := o.job(a.Handle, a.Deciding); j != nil && !j.tried {

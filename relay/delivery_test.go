@@ -36,7 +36,7 @@ func TestBackoffThenBreakerThenGiveUpThenRetry(t *testing.T) {
 		h.expectDelivery(second, fleet.Failed, "gave up")
 
 		h.take("boss")
-		h.always(delivery.Result{})
+		h.always(delivery.Result{Outcome: delivery.Done})
 		if count, err := h.retry(t.Context(), control.RetryRequest{}); count != 2 || err != nil {
 			t.Errorf("retry = %d, %v", count, err)
 		}
@@ -60,7 +60,7 @@ func TestBreakerProbesWithOneAndClosesAfterTwo(t *testing.T) {
 
 		h.answerWith(func(context.Context, string, delivery.Message) delivery.Result {
 			time.Sleep(time.Second)
-			return delivery.Result{}
+			return delivery.Result{Outcome: delivery.Done}
 		})
 		h.after(time.Minute)
 		if _, times := h.take("boss"); fmt.Sprint(times) != "[1m0s 1m1s 1m2s 1m2s 1m2s 1m2s 1m3s 1m3s]" {
@@ -80,7 +80,7 @@ func TestNobodyHoldsUpAnother(t *testing.T) {
 				return down
 			}
 			time.Sleep(time.Second)
-			return delivery.Result{}
+			return delivery.Result{Outcome: delivery.Done}
 		})
 		h.finishes("poisoned", "poison")
 		h.after(20 * time.Second)
@@ -134,7 +134,7 @@ func TestAfterAnOutageAPersonGetsOneDigest(t *testing.T) {
 			h.after(time.Minute)
 		}
 		h.take("person")
-		h.always(delivery.Result{})
+		h.always(delivery.Result{Outcome: delivery.Done})
 		h.after(time.Hour)
 		if texts, times := h.take("person"); len(times) != 1 || !strings.HasPrefix(texts, "0+1+2+") || strings.Count(texts, "+") != 99 {
 			t.Errorf("got %s", texts)
@@ -146,7 +146,7 @@ func TestAHaltKeepsWakesUntilTheConfigChanges(t *testing.T) {
 	simulate(t, "person", func(h *harness) {
 		h.always(delivery.Result{Outcome: delivery.Refused, Halt: true, Detail: "bad token"})
 		h.finishes("a", "1")
-		h.always(delivery.Result{})
+		h.always(delivery.Result{Outcome: delivery.Done})
 		id := h.finishes("a", "2")
 		h.restart()
 		h.after(time.Minute)
@@ -163,7 +163,7 @@ func TestWaitingIsNoFailure(t *testing.T) {
 		id := h.finishes("a", "1")
 		h.after(10 * time.Minute)
 		h.expectDelivery(id, fleet.Pending, "no secret")
-		h.always(delivery.Result{})
+		h.always(delivery.Result{Outcome: delivery.Done})
 		h.after(waitingInterval)
 		if d := h.record(id).Deliveries[0]; d.State != fleet.Sent || d.Attempts != 1 {
 			t.Errorf("%+v", d)
@@ -184,7 +184,7 @@ func TestAPanicFailsOneDeliveryOnly(t *testing.T) {
 	simulate(t, "boss", func(h *harness) {
 		h.answerWith(func(context.Context, string, delivery.Message) delivery.Result { panic("oops") })
 		h.expectDelivery(h.finishes("a", "1"), fleet.Failed, "a fault in wakerelay")
-		h.always(delivery.Result{})
+		h.always(delivery.Result{Outcome: delivery.Done})
 		h.expectDelivery(h.finishes("a", "2"), fleet.Sent, "")
 	})
 }

@@ -68,15 +68,15 @@ func (h *harness) configure(lines string) {
 		if name, keys, _ := strings.Cut(strings.TrimSpace(line), " "); strings.HasPrefix(name, "[") {
 			text += name + "\n" + strings.ReplaceAll(keys, ";", "\n") + "\n"
 		} else {
-			text += fmt.Sprintf("[destinations.%s]\ntype = \"command\"\ncommand = [\"x\"]\n%s\n", name, strings.ReplaceAll(keys, ";", "\n"))
+			text += fmt.Sprintf("[destinations.%s]\ntype = \"scripted\"\n%s\n", name, strings.ReplaceAll(keys, ";", "\n"))
 		}
 	}
-	h.check(files.Replace(filepath.Join(h.dirs.Config, "config.toml"), []byte(text+"[destinations.desktop]\ntype = \"desktop\"\nenabled = false\n"), 0o600))
+	h.check(files.Replace(filepath.Join(h.dirs.Config, "config.toml"), []byte(text), 0o600))
 }
 
 func (h *harness) boot() {
 	var err error
-	h.relay, err = open(h.dirs, func(s delivery.Setup) delivery.Destination { return scripted{h, s.Name} }, func() {})
+	h.relay, err = open(h.dirs, delivery.Kinds{{Type: "scripted", NewConfig: func() delivery.Config { return &scripted{h: h} }}}, func() {})
 	h.check(err)
 	var ctx context.Context
 	ctx, h.endWatch = context.WithCancel(context.Background())
@@ -105,8 +105,12 @@ type scripted struct {
 	name string
 }
 
+func (scripted) Check(*registry.Report) {}
+
+func (s scripted) New(setup delivery.Setup) delivery.Destination { return scripted{s.h, setup.Name} }
+
 func (s scripted) Traits() delivery.Traits {
-	return delivery.Traits{People: strings.HasPrefix(s.name, "person"), Timeout: 15 * time.Minute}
+	return delivery.Traits{People: strings.HasPrefix(s.name, "person"), Timeout: 15 * time.Minute, Decides: true}
 }
 
 func (s scripted) Deliver(ctx context.Context, m delivery.Message) delivery.Result {
@@ -119,7 +123,7 @@ func (s scripted) Deliver(ctx context.Context, m delivery.Message) delivery.Resu
 	behave := s.h.behave
 	s.h.mutex.Unlock()
 	if behave == nil {
-		return delivery.Result{}
+		return delivery.Result{Outcome: delivery.Done}
 	}
 	return behave(ctx, s.name, m)
 }

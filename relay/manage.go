@@ -153,7 +153,7 @@ func (r *relay) notify(_ context.Context, request control.NotifyRequest) (id str
 
 // test sends a sample straight to destinations, past filters, delays and queues.
 func (r *relay) test(ctx context.Context, request control.TestRequest) ([]control.Tested, error) {
-	if _, err := registry.Load(r.dirs.ConfigFile()); err != nil {
+	if _, err := r.kinds.Load(r.dirs.ConfigFile()); err != nil {
 		return nil, err
 	}
 	var senders []*sender

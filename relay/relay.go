@@ -27,7 +27,7 @@ type relay struct {
 	dirs     paths.Dirs
 	programs program.List
 	log      logfile.Log
-	build    func(delivery.Setup) delivery.Destination
+	kinds    delivery.Kinds
 	quiet    *quiet.Rules
 	// ctx ends the work in the background, which work counts.
 	ctx    context.Context
@@ -71,9 +71,9 @@ type relay struct {
 	lastID      string
 }
 
-func open(dirs paths.Dirs, build func(delivery.Setup) delivery.Destination, quit context.CancelFunc) (*relay, error) {
+func open(dirs paths.Dirs, kinds delivery.Kinds, quit context.CancelFunc) (*relay, error) {
 	r := &relay{
-		dirs: dirs, log: logfile.Log{Path: dirs.Log(), Source: "relay"}, build: build, quiet: quiet.New(), quit: quit,
+		dirs: dirs, log: logfile.Log{Path: dirs.Log(), Source: "relay"}, kinds: kinds, quiet: quiet.New(), quit: quit,
 		revision: control.Revision(time.Now().UnixMicro()), changed: make(chan struct{}), asked: make(chan struct{}, 1), lastBusy: time.Now(),
 		agents: map[string]*agent{}, sessions: map[string]*agent{}, unsaved: map[*agent]bool{},
 		outlets: map[string]*outlet{}, answering: map[string]*progress{}, stuck: map[string]string{},
@@ -221,7 +221,7 @@ func (r *relay) busy() (done func()) {
 	return func() { r.view(func() { r.inFlight, r.lastBusy = r.inFlight-1, time.Now() }) }
 }
 
-// Keep implements delivery.Keeper.
+// Keep implements delivery.Relay.
 func (r *relay) Keep(task func(context.Context)) {
 	done := r.waitedOn()
 	r.work.Go(func() {

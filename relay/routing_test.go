@@ -98,7 +98,7 @@ func TestOnlyAnAnsweredPromptIsWithdrawnFromABacklog(t *testing.T) {
 	simulate(t, "boss", func(h *harness) {
 		h.answerWith(func(context.Context, string, delivery.Message) delivery.Result {
 			time.Sleep(time.Minute)
-			return delivery.Result{}
+			return delivery.Result{Outcome: delivery.Done}
 		})
 		h.finishes("a", "1")
 		h.finishes("a", "2")

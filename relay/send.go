@@ -40,7 +40,7 @@ func (r *relay) ownsPane(a *agent) error {
 	return nil
 }
 
-// Type implements delivery.Typist.
+// Type implements delivery.Relay.
 func (r *relay) Type(ctx context.Context, name, text, by string) error {
 	_, err := r.send(ctx, control.SendRequest{Agent: name, Verb: fleet.VerbType, Text: text, By: by})
 	return err

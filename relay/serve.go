@@ -13,7 +13,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/wakerelay/wakerelay/delivery/command"
+	"github.com/wakerelay/wakerelay/delivery"
 	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/internal/storage/spool"
 	"github.com/wakerelay/wakerelay/internal/system/files"
@@ -37,12 +37,12 @@ const (
 )
 
 // Serve runs the relay until ctx ends, it is stopped, or, unless it is to stay, it has nothing to do.
-func Serve(ctx context.Context, dirs paths.Dirs, programs program.List, stay bool) error {
+func Serve(ctx context.Context, dirs paths.Dirs, programs program.List, kinds delivery.Kinds, stay bool) error {
 	program, err := install.Beside(install.CLI)
 	if err != nil {
 		return err
 	}
-	s := &server{dirs: dirs, adapters: programs, stay: stay, program: watchFile(program)}
+	s := &server{dirs: dirs, adapters: programs, kinds: kinds, stay: stay, program: watchFile(program)}
 	why, err := s.serve(ctx)
 	switch {
 	case err != nil:
@@ -63,6 +63,7 @@ type server struct {
 	*relay
 	dirs     paths.Dirs
 	adapters program.List
+	kinds    delivery.Kinds
 	stay     bool
 	program  watchedFile
 	lock     watchedFile
@@ -101,12 +102,12 @@ func (s *server) serve(ctx context.Context) (departure, error) {
 	defer listener.Close()
 	ctx, quit := context.WithCancel(ctx)
 	defer quit()
-	if s.relay, err = open(s.dirs, buildDestination, quit); err != nil {
+	if s.relay, err = open(s.dirs, s.kinds, quit); err != nil {
 		return stopped, fmt.Errorf("opening %s: %w", s.dirs.Journal(), err)
 	}
 	s.programs = s.adapters
 	s.vital = []watchedFile{watchFile(s.dirs.Socket()), watchFile(s.dirs.Journal())}
-	command.AdoptOrphans(s.dirs, s.relay)
+	s.kinds.Resume(s.dirs, s.relay)
 	s.drain() // before any call, so that none sees the relay without its config
 	poked := make(chan struct{}, 1)
 	calls := &http.Server{Handler: s.handler(ctx), ReadHeaderTimeout: 10 * time.Second}

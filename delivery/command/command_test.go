@@ -9,7 +9,6 @@ import (
 
 	"github.com/wakerelay/wakerelay/delivery"
 	"github.com/wakerelay/wakerelay/internal/system/paths"
-	"github.com/wakerelay/wakerelay/registry"
 	"github.com/wakerelay/wakerelay/wake"
 )
 
@@ -17,7 +16,7 @@ import (
 func deliver(t *testing.T, response string, argv ...string) delivery.Result {
 	t.Setenv("HOME", t.TempDir())
 	dirs := paths.Dirs{State: t.TempDir()}
-	c := New(delivery.Setup{Dirs: dirs, Destination: registry.Destination{Command: argv}})
+	c := (&config{Command: argv}).New(delivery.Setup{Dirs: dirs})
 	w := wake.Wake{ID: "ID", Trigger: wake.TriggerResponseComplete, Response: response, Session: wake.Session{AgentID: "$(x) {id}"}}
 	m := delivery.Message{Wake: w}
 	m.Origin.Settings.TranscriptExtractChars = 1 << 20
@@ -29,8 +28,10 @@ func deliver(t *testing.T, response string, argv ...string) delivery.Result {
 }
 
 func TestAnyTextFitsAnArgument(t *testing.T) {
-	result := deliver(t, "a\x00b `x` {id}"+strings.Repeat("é", 200_000), "printf", "%s|", "{id}", "{agent_id}", "{message}")
-	if out := string(result.Output); result.Outcome != delivery.Done || !strings.HasPrefix(out, "ID|$(x) {id}|[SESSION") || !strings.Contains(out, "ab `x` {id}é") {
+	file := t.TempDir() + "/arguments"
+	result := deliver(t, "a\x00b `x` {id}"+strings.Repeat("é", 200_000), "sh", "-c", `printf "%s|" "$@" >"$0"`, file, "{id}", "{agent_id}", "{message}")
+	written, _ := os.ReadFile(file)
+	if out := string(written); result.Outcome != delivery.Done || !strings.HasPrefix(out, "ID|$(x) {id}|[SESSION") || !strings.Contains(out, "ab `x` {id}é") {
 		t.Errorf("%s: %.300s", result.Detail, out)
 	}
 }
@@ -52,8 +53,9 @@ func TestDecision(t *testing.T) {
 		block: true, "I think so.\r\n" + block + "\r\n": true, "So:\n```json\n" + block + "\n```\n": true, "```\n" + block + "\n```": true,
 		"": false, block + "\nis what the agent wrote.": false, `{"decision":"block","reason":" "}`: false, `{"decision":"allow","reason":"go on"}`: false,
 	} {
-		if reason, found := Decision([]byte(output)); found != want || found && reason != "go on" {
-			t.Errorf("%q: %q, %v", output, reason, found)
+		reason := deliver(t, "", "printf", "%s", output).Instruction
+		if found := reason != ""; found != want || found && reason != "go on" {
+			t.Errorf("%q: %q", output, reason)
 		}
 	}
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/wakerelay/wakerelay/focus"
 	"github.com/wakerelay/wakerelay/internal/fleet"
 	"github.com/wakerelay/wakerelay/internal/people/alert"
-	"github.com/wakerelay/wakerelay/registry"
 	"github.com/wakerelay/wakerelay/wake"
 )
 
@@ -48,14 +47,14 @@ func (d *destination) cardFor(m delivery.Message) *card {
 	if !oneAgent {
 		c.agent = m.Wake.ID
 	}
-	if !registry.On(d.Buttons) {
+	if !on(d.Buttons) {
 		c.Choices = nil
 	}
 	c.silent = !d.speaker.wanted(m.Wake.Status) || m.Origin.Env["PULSE_SERVER"] != ""
 	c.choose = func(reply fleet.Reply) { d.answer(m, c, reply) }
 	c.openLabel = d.words.Phrase(m, "open")
 	c.gone = func() { d.board.dismissed(c) }
-	if registry.On(d.ClickToFocus) && oneAgent && !m.Wake.Session.Headless && (m.Origin.Pane != nil || m.Origin.Process.PID != 0) {
+	if on(d.ClickToFocus) && oneAgent && !m.Wake.Session.Headless && (m.Origin.Pane != nil || m.Origin.Process.PID != 0) {
 		c.open = func() {
 			if err := focus.Agent(context.Background(), m.Origin, m.Wake.Session, d.Config); err != nil {
 				d.Log.Printf("%s: cannot focus %s: %v", d.Name, m.Wake.Session.Handle, err)
@@ -69,7 +68,7 @@ func (d *destination) cardFor(m delivery.Message) *card {
 func (d *destination) answer(m delivery.Message, c *card, reply fleet.Reply) {
 	ctx, cancel := context.WithTimeout(context.Background(), answerTimeout)
 	defer cancel()
-	err := d.Host.Answer(ctx, m.Wake.ID, reply, d.Name)
+	err := d.Relay.Answer(ctx, m.Wake.ID, reply, d.Name)
 	if err == nil || errors.Is(err, fleet.ErrSettled) {
 		return
 	}

@@ -32,8 +32,8 @@ func TestNoDesktopIsSkipped(t *testing.T) {
 	if detail := d.expect(m, delivery.Skipped); detail != "no desktop: no D-Bus session" {
 		t.Error(detail)
 	}
-	if _, err := Diagnose(t.Context(), nil); err == nil {
-		t.Error("Diagnose found a desktop")
+	if _, err := diagnose(t.Context(), nil); err == nil {
+		t.Error("diagnose found a desktop")
 	}
 	h.StartBus()
 	if detail := d.expect(d.message(m.Wake), delivery.Skipped); detail != "no desktop: no notification server runs" {
@@ -181,8 +181,8 @@ func TestDunstThroughARestartOfTheBus(t *testing.T) {
 	var answers []string
 	for _, id := range []string{"before", "after"} {
 		bus, dunst := h.StartBus(), h.StartDunst()
-		if name, err := Diagnose(t.Context(), h.DisplayEnv()); err != nil || !strings.HasPrefix(name, "dunst ") {
-			t.Errorf("Diagnose: %q, %v", name, err)
+		if name, err := diagnose(t.Context(), h.DisplayEnv()); err != nil || !strings.HasPrefix(name, "dunst ") {
+			t.Errorf("diagnose: %q, %v", name, err)
 		}
 		d.deliver(permission(id, "a", "echo '<b>' && ls"))
 		h.AwaitNotifications(1)

@@ -12,7 +12,6 @@ import (
 	"github.com/wakerelay/wakerelay/internal/fleet"
 	"github.com/wakerelay/wakerelay/internal/people/alert"
 	"github.com/wakerelay/wakerelay/internal/system/display"
-	"github.com/wakerelay/wakerelay/registry"
 )
 
 const (
@@ -41,6 +40,7 @@ type screen interface {
 
 type destination struct {
 	delivery.Setup
+	*config
 	system  string
 	words   *alert.Renderer
 	buses   buses
@@ -49,10 +49,10 @@ type destination struct {
 }
 
 // New makes the destination. It connects when the first alert is due.
-func New(s delivery.Setup) delivery.Destination {
-	d := &destination{Setup: s, system: runtime.GOOS, words: alert.New(s.Config, s.Log)}
+func (c *config) New(s delivery.Setup) delivery.Destination {
+	d := &destination{Setup: s, config: c, system: runtime.GOOS, words: alert.New(s.Config, s.Log)}
 	d.board.log = s.Log
-	d.speaker.Setup = s
+	d.speaker.Setup, d.speaker.config = s, c
 	return d
 }
 
@@ -74,7 +74,7 @@ func (d *destination) Deliver(ctx context.Context, m delivery.Message) delivery.
 	}
 
 	var err error
-	if registry.On(d.Popup) {
+	if on(d.Popup) {
 		if c.screen, err = d.screenFor(ctx, m.Origin.Env); err == nil {
 			err = d.board.post(ctx, c)
 		}
@@ -121,8 +121,8 @@ func (d *destination) Close() error {
 	return nil
 }
 
-// Diagnose names what would show a notification for an agent with these display variables, and shows none.
-func Diagnose(ctx context.Context, env map[string]string) (server string, err error) {
+// diagnose names what would show a notification for an agent with these display variables, and shows none.
+func diagnose(ctx context.Context, env map[string]string) (server string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
 	d := destination{system: runtime.GOOS}

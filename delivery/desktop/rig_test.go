@@ -3,6 +3,7 @@ package desktop
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -17,7 +18,6 @@ import (
 	"github.com/wakerelay/wakerelay/internal/system/display"
 	"github.com/wakerelay/wakerelay/internal/system/logfile"
 	"github.com/wakerelay/wakerelay/internal/testing/testrig"
-	"github.com/wakerelay/wakerelay/registry"
 	"github.com/wakerelay/wakerelay/wake"
 )
 
@@ -34,19 +34,23 @@ type desk struct {
 func newDesk(h *testrig.Home, keys string) *desk {
 	h.T.Helper()
 	h.Config("[destinations.desk]\ntype = 'desktop'\nsound = false\n" + keys)
-	config, err := registry.Load(h.Dirs.ConfigFile())
+	config, err := delivery.Kinds{Kind()}.Load(h.Dirs.ConfigFile())
 	if err != nil {
 		h.T.Fatal(err)
 	}
 	d := &desk{h: h}
-	d.destination = New(delivery.Setup{
-		Name: "desk", Destination: config.Destinations["desk"], Config: config, Dirs: h.Dirs, Host: d, Log: logfile.Log{Path: h.Dirs.Log()},
+	d.destination = delivery.New(delivery.Setup{
+		Name: "desk", Destination: config.Destinations["desk"], Config: config, Dirs: h.Dirs, Relay: d, Log: logfile.Log{Path: h.Dirs.Log()},
 	}).(*destination)
 	h.T.Cleanup(func() { _ = d.Close() })
 	return d
 }
 
 func (d *desk) Agents() []fleet.Agent { return nil }
+
+func (d *desk) Type(context.Context, string, string, string) error { return errors.ErrUnsupported }
+
+func (d *desk) Keep(task func(context.Context)) { go task(d.h.T.Context()) }
 
 func (d *desk) Answer(_ context.Context, id string, reply fleet.Reply, by string) error {
 	d.mu.Lock()

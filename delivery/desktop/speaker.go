@@ -24,13 +24,14 @@ const mostSounds = 3
 // audio variables, and a sound library that hangs or crashes cannot take the relay with it.
 type speaker struct {
 	delivery.Setup
+	*config
 	turn    sync.Mutex
 	waiting atomic.Int32
 	closed  atomic.Bool
 }
 
 func (s *speaker) wanted(status wake.Status) bool {
-	return registry.On(s.Sound) && s.Loudness() > 0 && sound.Source(s.Config, s.Dirs.Config, status) != registry.NoSound
+	return on(s.Sound) && s.loudness() > 0 && sound.Source(s.Config, s.Dirs.Config, status) != registry.NoSound
 }
 
 // play returns at once, except for a test, which is told how it went.
@@ -88,7 +89,7 @@ func (s *speaker) start(env display.Env, source, device string) error {
 	// It may first have to wait for another program's sound.
 	ctx, cancel := context.WithTimeout(context.Background(), 2*sound.Longest+15*time.Second)
 	defer cancel()
-	_, err = env.Run(ctx, self, "sounds", "play", "--no-config", "--volume="+strconv.FormatFloat(s.Loudness(), 'f', -1, 64), "--device="+device, "--", source)
+	_, err = env.Run(ctx, self, "sounds", "play", "--no-config", "--volume="+strconv.FormatFloat(s.loudness(), 'f', -1, 64), "--device="+device, "--", source)
 	return err
 }
 

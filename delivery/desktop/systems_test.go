@@ -85,8 +85,8 @@ func TestToastKindsAndLength(t *testing.T) {
 
 func TestHungPowerShellIsEnded(t *testing.T) {
 	d := wslDesk(t, "sleep 600 & echo $! >ROOT/pid; wait")
-	if name, err := Diagnose(t.Context(), d.h.DisplayEnv()); err != nil || !strings.Contains(name, "powershell.exe") {
-		t.Errorf("Diagnose: %q, %v", name, err)
+	if name, err := diagnose(t.Context(), d.h.DisplayEnv()); err != nil || !strings.Contains(name, "powershell.exe") {
+		t.Errorf("diagnose: %q, %v", name, err)
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	result := make(chan delivery.Result)

@@ -10,7 +10,6 @@ import (
 	"github.com/wakerelay/wakerelay/internal/people/alert"
 	"github.com/wakerelay/wakerelay/internal/system/display"
 	"github.com/wakerelay/wakerelay/internal/text/plain"
-	"github.com/wakerelay/wakerelay/registry"
 )
 
 // signalTerminal rings the bell and sends the OSC notification, once however often the desktop is tried.
@@ -37,7 +36,7 @@ func (d *destination) signalTerminal(ctx context.Context, m delivery.Message, a 
 	}
 	// The bell goes to the pane, so that a multiplexer marks the right window. OSC goes
 	// past the multiplexer, which would drop it or pass it on only from a visible pane.
-	if registry.On(d.Bell) {
+	if on(d.Bell) {
 		send("bell", focus.AgentTTY(m.Origin), "\a")
 	}
 	if d.OSC != 0 {

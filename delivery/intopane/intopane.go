@@ -10,17 +10,42 @@ import (
 	"time"
 
 	"github.com/wakerelay/wakerelay/delivery"
-	"github.com/wakerelay/wakerelay/delivery/command"
 	"github.com/wakerelay/wakerelay/internal/fleet"
 	"github.com/wakerelay/wakerelay/internal/fleet/names"
 	"github.com/wakerelay/wakerelay/internal/text/plain"
+	"github.com/wakerelay/wakerelay/registry"
 	"github.com/wakerelay/wakerelay/wake"
 )
 
-type destination struct{ setup delivery.Setup }
+// Kind is type = "pane".
+func Kind() delivery.Kind {
+	return delivery.Kind{Type: "pane", NewConfig: func() delivery.Config { return new(config) }}
+}
 
-// New makes a destination of type pane. The setup's Host must be a delivery.Typist.
-func New(setup delivery.Setup) delivery.Destination { return destination{setup} }
+type config struct {
+	// Target is the handle, agent_id or multiplexer session of the orchestrator.
+	Target string `toml:"target"`
+}
+
+func (c *config) Check(report *registry.Report) {
+	if c.Target == "" {
+		report.Add("target", "name the orchestrator by its agent_id or multiplexer session")
+	}
+}
+
+func (c *config) New(setup delivery.Setup) delivery.Destination { return destination{setup, c.Target} }
+
+type destination struct {
+	setup  delivery.Setup
+	target string
+}
+
+func (d destination) Examine(_ context.Context, agents []fleet.Agent) []delivery.Finding {
+	if _, err := fleet.Find(agents, d.target); err != nil {
+		return []delivery.Finding{{Summary: err.Error(), Remedy: "start that agent, or change `target`; its wakes wait meanwhile"}}
+	}
+	return nil
+}
 
 func (destination) Traits() delivery.Traits {
 	return delivery.Traits{Concurrency: 1, Timeout: time.Minute, Merge: true}
@@ -28,7 +53,7 @@ func (destination) Traits() delivery.Traits {
 
 // Decline keeps the orchestrator from waking itself for ever.
 func (d destination) Decline(w wake.Wake) string {
-	if !w.Session.Headless && names.Match(d.setup.Target, w.Session) != names.No {
+	if !w.Session.Headless && names.Match(d.target, w.Session) != names.No {
 		return "it is the orchestrator's own wake"
 	}
 	return ""
@@ -36,8 +61,8 @@ func (d destination) Decline(w wake.Wake) string {
 
 func (d destination) Deliver(ctx context.Context, m delivery.Message) delivery.Result {
 	// A headless run in the orchestrator's folder can share its name, and has no pane.
-	agents := slices.DeleteFunc(d.setup.Host.Agents(), func(a fleet.Agent) bool { return a.Headless })
-	target, err := fleet.Find(agents, d.setup.Target)
+	agents := slices.DeleteFunc(d.setup.Relay.Agents(), func(a fleet.Agent) bool { return a.Headless })
+	target, err := fleet.Find(agents, d.target)
 	if err == nil && target.State != wake.StateIdle && target.State != wake.StateError {
 		err = fmt.Errorf("%s is %s; its wakes wait until it is idle", target.Handle, target.State)
 	}
@@ -45,9 +70,9 @@ func (d destination) Deliver(ctx context.Context, m delivery.Message) delivery.R
 		return delivery.Result{Outcome: delivery.Waiting, Detail: err.Error()}
 	}
 	text, deferred := d.merge(m)
-	switch err := d.setup.Host.(delivery.Typist).Type(ctx, target.Handle, text, "destination "+d.setup.Name); {
+	switch err := d.setup.Relay.Type(ctx, target.Handle, text, "destination "+d.setup.Name); {
 	case err == nil:
-		return delivery.Result{Deferred: deferred}
+		return delivery.Result{Outcome: delivery.Done, Deferred: deferred}
 	case errors.Is(err, fleet.ErrNotNow):
 		return delivery.Result{Outcome: delivery.Waiting, Detail: err.Error()}
 	default:
@@ -61,7 +86,7 @@ func (d destination) merge(m delivery.Message) (text string, deferred int) {
 	var parts []string
 	room := fleet.MaxTyped
 	for _, w := range wakes {
-		part := command.Render(d.setup.Destination, delivery.Message{Wake: w, Origin: m.Origin})
+		part := delivery.Message{Wake: w, Origin: m.Origin}.Render(d.setup.Destination)
 		if len(part) >= room && len(parts) > 0 {
 			break
 		}

@@ -72,7 +72,7 @@ func (s *state) loggedOut() error {
 }
 
 // authorize returns the login, and ends one that has expired.
-func (a *Account) authorize(s *state) (*credentials, error) {
+func (a *account) authorize(s *state) (*credentials, error) {
 	for login := s.login(); login != nil; login = s.login() {
 		if expires := login.expires(); expires.IsZero() || time.Now().Before(expires) {
 			return login, nil
@@ -85,7 +85,7 @@ func (a *Account) authorize(s *state) (*credentials, error) {
 }
 
 // dropLogin forgets the login in use. If that is auth.json it deletes the file, as tocsin's client does.
-func (a *Account) dropLogin(s *state, why string) (gone bool) {
+func (a *account) dropLogin(s *state, why string) (gone bool) {
 	var err error
 	if s.Login == nil {
 		err = removeClientLogin()
@@ -105,7 +105,7 @@ func removeClientLogin() error {
 }
 
 // Login implements sms.Account.
-func (a *Account) Login(ctx context.Context, phone string) error {
+func (a *account) Login(ctx context.Context, phone string) error {
 	return a.store.Update(func(s *state) error {
 		response, err := a.call(ctx, s, "", remote.JSON(loginRequest{phone, uuid.NewString(), "remote"}), "login")
 		if err != nil {
@@ -123,7 +123,7 @@ func (a *Account) Login(ctx context.Context, phone string) error {
 func (s *state) awaitingCode() bool { return s.Pending != nil && time.Now().Before(s.Pending.Expires) }
 
 // Pair implements sms.Account. The server limits the tries.
-func (a *Account) Pair(ctx context.Context, code string) error {
+func (a *account) Pair(ctx context.Context, code string) error {
 	return a.store.Update(func(s *state) error {
 		if !s.awaitingCode() {
 			s.Pending = nil
@@ -160,7 +160,7 @@ func hostname() string {
 }
 
 // Logout implements sms.Account. It works when the server does not.
-func (a *Account) Logout(ctx context.Context) error {
+func (a *account) Logout(ctx context.Context) error {
 	return a.store.Update(func(s *state) error {
 		a.stopAll(ctx, s)
 		*s = state{Server: s.Server}
@@ -169,7 +169,7 @@ func (a *Account) Logout(ctx context.Context) error {
 }
 
 // Start implements sms.Account. A session's description is fixed, so a new one replaces the session.
-func (a *Account) Start(ctx context.Context, agent fleet.Agent, description string) error {
+func (a *account) Start(ctx context.Context, agent fleet.Agent, description string) error {
 	return a.store.Update(func(s *state) error {
 		if _, err := a.authorize(s); err != nil {
 			return err
@@ -187,7 +187,7 @@ func (a *Account) Start(ctx context.Context, agent fleet.Agent, description stri
 }
 
 // Stop implements sms.Account.
-func (a *Account) Stop(ctx context.Context, agent fleet.Agent) error {
+func (a *account) Stop(ctx context.Context, agent fleet.Agent) error {
 	if err := a.switches.Set(agent.Handle, false, ""); err != nil {
 		return err
 	}
@@ -203,7 +203,7 @@ func (a *Account) Stop(ctx context.Context, agent fleet.Agent) error {
 }
 
 // Status implements sms.Account.
-func (a *Account) Status(context.Context) (status sms.Status, err error) {
+func (a *account) Status(context.Context) (status sms.Status, err error) {
 	err = a.store.Set(func(s *state) {
 		status.AwaitingCode = s.awaitingCode()
 		login, loggedOut := a.authorize(s)

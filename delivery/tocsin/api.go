@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/wakerelay/wakerelay/internal/people/remote"
-	"github.com/wakerelay/wakerelay/registry"
 )
 
 const serverVariable = "CLAUDE_SMS_SERVER_URL"
@@ -64,13 +63,13 @@ type stopRequest struct {
 func stamp(at time.Time) string { return at.UTC().Format("2006-01-02T15:04:05.000Z") }
 
 // server is the url key, else the variable. The relay may lack the variable, so what it last said is kept.
-func (a *Account) server(s *state) (*url.URL, error) {
+func (a *account) server(s *state) (*url.URL, error) {
 	text, err := a.URL.Reveal()
 	if err != nil {
 		return nil, err
 	}
 	if text != "" {
-		address, err := registry.ParseSecureAddress(text)
+		address, err := remote.ParseSecureAddress(text)
 		if err != nil {
 			return nil, remote.Refusal("url %v", err)
 		}
@@ -79,7 +78,7 @@ func (a *Account) server(s *state) (*url.URL, error) {
 	if text = cmp.Or(os.Getenv(serverVariable), s.Server); text == "" {
 		return nil, remote.Refusal("there is no built-in tocsin server: set url in [destinations.%s], or %s", a.Name, serverVariable)
 	}
-	address, err := registry.ParseSecureAddress(text)
+	address, err := remote.ParseSecureAddress(text)
 	if err != nil {
 		return nil, remote.Refusal("%s %v", serverVariable, err)
 	}
@@ -88,7 +87,7 @@ func (a *Account) server(s *state) (*url.URL, error) {
 }
 
 // call posts to the server. A refused token logs out.
-func (a *Account) call(ctx context.Context, s *state, token string, body []byte, path ...string) (remote.Response, error) {
+func (a *account) call(ctx context.Context, s *state, token string, body []byte, path ...string) (remote.Response, error) {
 	server, err := a.server(s)
 	if err != nil {
 		return remote.Response{}, err

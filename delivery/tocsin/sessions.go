@@ -13,7 +13,6 @@ import (
 
 	"github.com/wakerelay/wakerelay/internal/fleet"
 	"github.com/wakerelay/wakerelay/internal/people/remote"
-	"github.com/wakerelay/wakerelay/registry"
 	"github.com/wakerelay/wakerelay/wake"
 )
 
@@ -37,14 +36,14 @@ var (
 )
 
 // start gives an agent its session, unless it has one.
-func (a *Account) start(ctx context.Context, s *state, agent wake.Session) error {
+func (a *account) start(ctx context.Context, s *state, agent wake.Session) error {
 	login, err := a.authorize(s)
 	if _, started := s.Sessions[agent.Handle]; started || err != nil {
 		return err
 	}
 	name := a.switches.Name(agent)
 	request := startRequest{cmp.Or(agent.SessionID, "wakerelay"), cmp.Or(name, "wakerelay"), hostname(), stamp(time.Now())}
-	if a.Detail == registry.DetailMinimal {
+	if a.Detail == remote.DetailMinimal {
 		request.Hostname = "unknown"
 	}
 	response, err := a.call(ctx, s, login.AccessToken, remote.JSON(request), "sessions", "start")
@@ -63,7 +62,7 @@ func (a *Account) start(ctx context.Context, s *state, agent wake.Session) error
 }
 
 // tell posts to an agent's session, and forgets one that the server has forgotten.
-func (a *Account) tell(ctx context.Context, s *state, handle, what string, body []byte) error {
+func (a *account) tell(ctx context.Context, s *state, handle, what string, body []byte) error {
 	session := s.Sessions[handle]
 	_, err := a.call(ctx, s, session.Token, body, "sessions", url.PathEscape(session.ID), what)
 	if remote.StatusOf(err) == http.StatusNotFound {
@@ -73,7 +72,7 @@ func (a *Account) tell(ctx context.Context, s *state, handle, what string, body 
 }
 
 // stop keeps the session only while another try could still end it.
-func (a *Account) stop(ctx context.Context, s *state, handle string, request stopRequest) error {
+func (a *account) stop(ctx context.Context, s *state, handle string, request stopRequest) error {
 	if _, started := s.Sessions[handle]; !started {
 		return nil
 	}
@@ -87,7 +86,7 @@ func (a *Account) stop(ctx context.Context, s *state, handle string, request sto
 }
 
 // stopAll gives up at the first failure: a session without heartbeats or events texts nobody.
-func (a *Account) stopAll(ctx context.Context, s *state) {
+func (a *account) stopAll(ctx context.Context, s *state) {
 	for handle := range s.Sessions {
 		if a.stop(ctx, s, handle, stoppedByUser) != nil {
 			break
@@ -96,7 +95,7 @@ func (a *Account) stopAll(ctx context.Context, s *state) {
 	s.Sessions = nil
 }
 
-func (a *Account) heartbeat() time.Duration {
+func (a *account) heartbeat() time.Duration {
 	if milliseconds, _ := strconv.ParseInt(os.Getenv("CLAUDE_SMS_HEARTBEAT_INTERVAL"), 10, 32); milliseconds > 0 {
 		return a.Heartbeat.Or(time.Duration(milliseconds) * time.Millisecond)
 	}
@@ -104,7 +103,7 @@ func (a *Account) heartbeat() time.Duration {
 }
 
 // Listen keeps a session, with heartbeats, for each agent that is texted about, and for no other.
-func (a *Account) Listen(ctx context.Context) {
+func (a *account) Listen(ctx context.Context) {
 	beats := map[string]time.Time{}
 	remote.Poll(ctx, a.Setup, "monitoring", min(a.heartbeat(), lookEvery), func(ctx context.Context) error {
 		s, err := a.store.Read()
@@ -112,7 +111,7 @@ func (a *Account) Listen(ctx context.Context) {
 			return err
 		}
 		maps.DeleteFunc(beats, func(_ string, at time.Time) bool { return time.Since(at) >= a.heartbeat() })
-		agents := a.Host.Agents()
+		agents := a.Relay.Agents()
 		for handle := range s.Sessions {
 			if !slices.ContainsFunc(agents, func(agent fleet.Agent) bool { return agent.Handle == handle }) {
 				agents = append(slices.Clip(agents), fleet.Agent{Session: wake.Session{Handle: handle}, State: wake.StateTerminated})
@@ -127,11 +126,11 @@ func (a *Account) Listen(ctx context.Context) {
 	})
 }
 
-func (a *Account) wanted(agent fleet.Agent) bool {
+func (a *account) wanted(agent fleet.Agent) bool {
 	return a.switches.Covers(agent) && a.switches.Of(agent.Handle).On && !a.Config.AgentFor(agent.TmuxSessionName, agent.Cwd).Off()
 }
 
-func (a *Account) tend(ctx context.Context, s *state, agent fleet.Agent, beats map[string]time.Time) error {
+func (a *account) tend(ctx context.Context, s *state, agent fleet.Agent, beats map[string]time.Time) error {
 	switch {
 	case a.wanted(agent):
 	case agent.State != wake.StateTerminated:

@@ -16,32 +16,33 @@ import (
 
 const maxText = 500
 
-// Account is a tocsin destination. Its calls are made under the lock of its state,
+// account is a tocsin destination. Its calls are made under the lock of its state,
 // so that the CLI and the relay never give one agent two sessions.
-type Account struct {
+type account struct {
 	delivery.Setup
+	*config
 	composer remote.Composer
 	switches sms.Switches
 	store    remote.Store[state]
 }
 
-// New makes the destination.
-func New(s delivery.Setup) delivery.Destination { return Open(s) }
-
-// Open is the destination for the `sms` commands.
-func Open(s delivery.Setup) *Account {
-	composer := remote.NewComposer(s)
+func newAccount(s delivery.Setup) *account {
+	c := s.Keys.(*config)
+	composer := remote.NewComposer(s, c.Detail, false)
 	composer.Terse = true
-	return &Account{s, composer, sms.NewSwitches(s), remote.NewStore[state](s, "tocsin")}
+	return &account{s, c, composer, sms.NewSwitches(s, c.Keys), remote.NewStore[state](s, "tocsin")}
 }
 
+// Switches implements sms.Account.
+func (a *account) Switches() sms.Switches { return a.switches }
+
 // Traits implements delivery.Destination.
-func (*Account) Traits() delivery.Traits {
+func (*account) Traits() delivery.Traits {
 	return delivery.Traits{People: true, Concurrency: 1, Timeout: remote.Timeout}
 }
 
 // Decline implements delivery.Chooser.
-func (a *Account) Decline(w wake.Wake) string {
+func (a *account) Decline(w wake.Wake) string {
 	if s, err := a.store.Read(); err == nil && s.login() == nil {
 		return s.loggedOut().Error()
 	}
@@ -50,7 +51,7 @@ func (a *Account) Decline(w wake.Wake) string {
 
 // Deliver implements delivery.Destination. The server takes no digest, so a backlog becomes
 // the newest event of each kind for each agent.
-func (a *Account) Deliver(ctx context.Context, m delivery.Message) delivery.Result {
+func (a *account) Deliver(ctx context.Context, m delivery.Message) delivery.Result {
 	type topic struct {
 		handle string
 		kind   sms.Kind
@@ -77,7 +78,7 @@ func (a *Account) Deliver(ctx context.Context, m delivery.Message) delivery.Resu
 	}))
 }
 
-func (a *Account) report(ctx context.Context, s *state, agent wake.Session, event eventRequest) (err error) {
+func (a *account) report(ctx context.Context, s *state, agent wake.Session, event eventRequest) (err error) {
 	// The second round is for a session that the server had forgotten.
 	for range 2 {
 		if err := a.start(ctx, s, agent); err != nil {
@@ -90,7 +91,7 @@ func (a *Account) report(ctx context.Context, s *state, agent wake.Session, even
 	return err
 }
 
-func (a *Account) event(m delivery.Message) eventRequest {
+func (a *account) event(m delivery.Message) eventRequest {
 	card, w := a.composer.Compose(m), remote.Outgoing(m.Wake, a.Detail)
 	text := plain.Clip(cmp.Or(card.Body, card.Heading), maxText)
 	event := eventRequest{string(sms.KindOf(w)), stamp(w.Timestamp), eventDetails{SessionID: m.Wake.Session.SessionID}}

@@ -18,16 +18,16 @@ import (
 )
 
 // open gives the test its own HOME, since auth.json is read from there, and deleted.
-func open(t *testing.T, keys string) (*Account, *rt.Tocsin) {
+func open(t *testing.T, keys string) (*account, *rt.Tocsin) {
 	fake, home := rt.StartTocsin(t), t.TempDir()
 	t.Setenv("HOME", home)
 	t.Setenv("USERPROFILE", home)
 	t.Setenv(serverVariable, fake.URL)
 	t.Setenv("CLAUDE_SMS_HEARTBEAT_INTERVAL", "10")
-	return Open(rt.Setup(t, "type = 'tocsin'\n"+keys)), fake
+	return newAccount(rt.Setup(t, Kind(), "type = 'tocsin'\n"+keys)), fake
 }
 
-func paired(t *testing.T, keys string) (*Account, *rt.Tocsin) {
+func paired(t *testing.T, keys string) (*account, *rt.Tocsin) {
 	account, fake := open(t, keys)
 	rt.Must(t, account.Login(t.Context(), rt.Phone))
 	rt.Must(t, account.Pair(t.Context(), rt.TocsinCode))
@@ -55,7 +55,7 @@ func agent(handle string, state wake.State) fleet.Agent {
 func TestContract(t *testing.T) {
 	rt.Contract(t, func(t *testing.T, keys string) rt.Subject {
 		account, fake := paired(t, keys)
-		return rt.Subject{Destination: New(account.Setup), Setup: account.Setup, Server: fake.Server}
+		return rt.Subject{Destination: delivery.New(account.Setup), Setup: account.Setup, Server: fake.Server}
 	})
 }
 
@@ -75,7 +75,7 @@ func TestPairingAndLogout(t *testing.T) {
 	}
 
 	t.Setenv(serverVariable, "") // as in a relay that started without it
-	rt.Deliver(t, Open(account.Setup), rt.Done("Finished."), delivery.Done)
+	rt.Deliver(t, newAccount(account.Setup), rt.Done("Finished."), delivery.Done)
 
 	saveClientLogin(t, rt.TocsinToken, time.Hour)
 	rt.Must(t, account.Logout(ctx))
@@ -144,7 +144,7 @@ func TestStartAndStop(t *testing.T) {
 	rt.Deliver(t, account, rt.Done("Finished."), delivery.Skipped)
 	var both sync.WaitGroup
 	for range 4 {
-		both.Go(func() { _ = Open(account.Setup).Start(t.Context(), warden, "") })
+		both.Go(func() { _ = newAccount(account.Setup).Start(t.Context(), warden, "") })
 	}
 	both.Wait()
 	rt.Must(t, account.Start(t.Context(), warden, strings.Repeat("schema ", 30)))
@@ -155,23 +155,23 @@ func TestStartAndStop(t *testing.T) {
 	fake.Break(rt.Answering(http.StatusBadGateway, ""))
 	fails(t, account.Stop(t.Context(), warden), "not told")
 	fake.Break(nil)
-	rt.HostOf(account.Setup).SetAgents(warden)
+	rt.RelayOf(account.Setup).SetAgents(warden)
 	rt.Listen(t, account)
 	testrig.Eventually(t, "the relay to stop it", func() bool { return fake.Sessions()[1].Stop.Get("reason").Str == "user_stop" })
 }
 
 func TestEachAgentHasItsOwnSession(t *testing.T) {
 	account, fake := paired(t, "agents = ['w1', 'w2', 'w3']")
-	host := rt.HostOf(account.Setup)
-	host.SetAgents(agent("w1", wake.StateWorking), agent("w2", wake.StateIdle), agent("w3", wake.StateIdle), agent("filtered", wake.StateIdle))
+	relay := rt.RelayOf(account.Setup)
+	relay.SetAgents(agent("w1", wake.StateWorking), agent("w2", wake.StateIdle), agent("w3", wake.StateIdle), agent("filtered", wake.StateIdle))
 	stop := rt.Listen(t, account)
 	rt.Await(t, 2, func() []rt.Request { return rt.Await(t, 3, fake.Sessions)[2].Heartbeats })
 	stop()
 
 	lost := agent("w1", wake.StateTerminated)
 	lost.Status = wake.StatusSessionLost
-	host.SetAgents(lost, agent("w2", wake.StateIdle))
-	rt.Listen(t, Open(account.Setup))
+	relay.SetAgents(lost, agent("w2", wake.StateIdle))
+	rt.Listen(t, newAccount(account.Setup))
 	testrig.Eventually(t, "two stops", func() bool { return fake.Sessions()[0].Stopped() && fake.Sessions()[2].Stopped() })
 	sessions := fake.Sessions()
 	if len(sessions) != 3 || sessions[0].Stop.Get("final_state").Str != "interrupted" || sessions[1].Stopped() ||

@@ -36,7 +36,7 @@ type login struct {
 
 func (p pairing) awaitingCode() bool { return p.Pending != nil && time.Now().Before(p.Pending.Expires) }
 
-func (a *Account) phone() (string, error) {
+func (a *account) phone() (string, error) {
 	paired, err := a.pairing.Read()
 	if err == nil && paired.Phone == "" {
 		err = sms.ErrNotPaired
@@ -55,7 +55,7 @@ func randomText(alphabets ...string) string {
 }
 
 // Login implements sms.Account. A phone that is already paired stays so until the new one is.
-func (a *Account) Login(ctx context.Context, phone string) error {
+func (a *account) Login(ctx context.Context, phone string) error {
 	twilio, err := a.api(ctx)
 	if err != nil {
 		return err
@@ -76,7 +76,7 @@ func (a *Account) Login(ctx context.Context, phone string) error {
 }
 
 // Pair implements sms.Account.
-func (a *Account) Pair(_ context.Context, code string) error {
+func (a *account) Pair(_ context.Context, code string) error {
 	err := a.pairing.Update(func(p *pairing) error {
 		if !p.awaitingCode() {
 			p.Pending = nil
@@ -99,21 +99,21 @@ func (a *Account) Pair(_ context.Context, code string) error {
 }
 
 // Logout implements sms.Account.
-func (a *Account) Logout(context.Context) error {
+func (a *account) Logout(context.Context) error {
 	return errors.Join(a.pairing.Set(func(p *pairing) { p.Phone, p.Pending = "", nil }), a.forgetPhone())
 }
 
 // forgetPhone ends what belonged to the phone that was paired before.
-func (a *Account) forgetPhone() error {
+func (a *account) forgetPhone() error {
 	return errors.Join(a.closeOffers(), a.ledger.Set(func(l *ledger) { l.Problem = "" }))
 }
 
-func (a *Account) closeOffers() error {
+func (a *account) closeOffers() error {
 	return a.offers.Change(func(offer *remote.Offer) { offer.Closed = true })
 }
 
 // Start implements sms.Account.
-func (a *Account) Start(_ context.Context, agent fleet.Agent, description string) error {
+func (a *account) Start(_ context.Context, agent fleet.Agent, description string) error {
 	if _, err := a.phone(); err != nil {
 		return err
 	}
@@ -121,12 +121,12 @@ func (a *Account) Start(_ context.Context, agent fleet.Agent, description string
 }
 
 // Stop implements sms.Account.
-func (a *Account) Stop(_ context.Context, agent fleet.Agent) error {
+func (a *account) Stop(_ context.Context, agent fleet.Agent) error {
 	return a.switches.Set(agent.Handle, false, "")
 }
 
 // Status implements sms.Account.
-func (a *Account) Status(ctx context.Context) (sms.Status, error) {
+func (a *account) Status(ctx context.Context) (sms.Status, error) {
 	paired, pairingErr := a.pairing.Read()
 	sent, ledgerErr := a.ledger.Read()
 	status := sms.Status{
@@ -143,7 +143,7 @@ func (a *Account) Status(ctx context.Context) (sms.Status, error) {
 }
 
 // lastTextLost reports what Twilio learns only after it has accepted a text, such as a carrier's filter.
-func (a *Account) lastTextLost(ctx context.Context, phone string) string {
+func (a *account) lastTextLost(ctx context.Context, phone string) string {
 	twilio, err := a.api(ctx)
 	if err != nil {
 		return ""

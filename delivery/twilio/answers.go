@@ -22,8 +22,8 @@ const (
 	maxOutcomes = 20
 )
 
-// answering is an Account with answers = true.
-type answering struct{ *Account }
+// answering is an account with answers = true.
+type answering struct{ *account }
 
 // inbox remembers the replies that were handled; Twilio's list has no cursor.
 type inbox struct {

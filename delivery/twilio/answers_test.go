@@ -28,13 +28,13 @@ func TestRepliesAnswerOncePerCode(t *testing.T) {
 	fake.Receive(rt.Phone, "allow")
 	fake.Receive(rt.Phone, "I'm driving.")
 	fake.Receive(rt.Phone, strings.ToLower(first)+": 2")
-	stop := rt.Listen(t, New(account.Setup))
+	stop := rt.Listen(t, delivery.New(account.Setup))
 	rt.Await(t, 4, fake.Sent)
 	stop()
 
 	fake.Receive(rt.Phone, first+" 1")
 	fake.Receive(rt.Phone, second+" deny not on trunk")
-	rt.Listen(t, New(account.Setup))
+	rt.Listen(t, delivery.New(account.Setup))
 	told := rt.Await(t, 6, fake.Sent)[2:]
 	for i, want := range []string{"Start your reply with the code", first + ": Answered: 2", "already dealt with", "Answered: deny"} {
 		if !strings.Contains(told[i], want) {
@@ -45,21 +45,21 @@ func TestRepliesAnswerOncePerCode(t *testing.T) {
 		{WakeID: question.ID, Reply: fleet.Reply{Decision: fleet.Respond, Replies: []string{"2"}}, By: "sms it"},
 		{WakeID: permission.ID, Reply: fleet.Reply{Decision: fleet.Deny, Reason: "not on trunk"}, By: "sms it"},
 	}
-	if got := rt.HostOf(account.Setup).Answers(); !reflect.DeepEqual(got, want) {
+	if got := rt.RelayOf(account.Setup).Answers(); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v", got)
 	}
 }
 
 func TestCodesEnd(t *testing.T) {
-	for name, end := range map[string]func(*Account, *rt.Twilio, string){
-		"settled elsewhere": func(account *Account, _ *rt.Twilio, id string) {
+	for name, end := range map[string]func(*account, *rt.Twilio, string){
+		"settled elsewhere": func(account *account, _ *rt.Twilio, id string) {
 			answering{account}.Withdraw(t.Context(), id, fleet.Settlement{})
 		},
-		"paired anew": func(account *Account, fake *rt.Twilio, _ string) {
+		"paired anew": func(account *account, fake *rt.Twilio, _ string) {
 			_ = account.Login(t.Context(), rt.Phone)
 			_ = account.Pair(t.Context(), fake.PairingCode())
 		},
-		"too many wrong codes": func(_ *Account, fake *rt.Twilio, _ string) {
+		"too many wrong codes": func(_ *account, fake *rt.Twilio, _ string) {
 			for range maxMisses {
 				fake.Receive(rt.Phone, "O0O0O allow")
 			}
@@ -72,9 +72,9 @@ func TestCodesEnd(t *testing.T) {
 			code := fake.ReplyCode()
 			end(account, fake, w.ID)
 			fake.Receive(rt.Phone, code+" allow")
-			rt.Listen(t, New(account.Setup))
+			rt.Listen(t, delivery.New(account.Setup))
 			testrig.Eventually(t, "the outcome", func() bool { return strings.HasPrefix(fake.Newest(), code) })
-			if got := rt.HostOf(account.Setup).Answers(); len(got) > 0 || !strings.Contains(fake.Newest(), "nothing changed") {
+			if got := rt.RelayOf(account.Setup).Answers(); len(got) > 0 || !strings.Contains(fake.Newest(), "nothing changed") {
 				t.Errorf("got %+v, and told %q", got, fake.Newest())
 			}
 		})
@@ -89,8 +89,8 @@ func TestOutcomesAreBoundedButAnswersAreNot(t *testing.T) {
 		fake.Receive(rt.Phone, code+" what?")
 	}
 	fake.Receive(rt.Phone, code+" allow")
-	rt.Listen(t, New(account.Setup))
-	rt.Await(t, 1, rt.HostOf(account.Setup).Answers)
+	rt.Listen(t, delivery.New(account.Setup))
+	rt.Await(t, 1, rt.RelayOf(account.Setup).Answers)
 	if sent := len(fake.Sent()); sent != 2+maxOutcomes {
 		t.Errorf("sent %d", sent)
 	}

@@ -41,7 +41,7 @@ type text struct {
 	errorCode         int
 }
 
-func (a *Account) api(ctx context.Context) (api, error) {
+func (a *account) api(ctx context.Context) (api, error) {
 	var sid, token, from, address string
 	for into, secret := range map[*string]registry.Secret{&sid: a.AccountSID, &token: a.AuthToken, &from: a.From, &address: a.URL} {
 		var err error
@@ -52,7 +52,7 @@ func (a *Account) api(ctx context.Context) (api, error) {
 	via := transport{ctx: ctx, timeout: a.Timeout.Or(remote.Timeout)}
 	if address != "" {
 		var err error
-		if via.base, err = registry.ParseSecureAddress(address); err != nil {
+		if via.base, err = remote.ParseSecureAddress(address); err != nil {
 			return api{}, remote.Refusal("url %v", err)
 		}
 	}

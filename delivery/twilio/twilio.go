@@ -25,9 +25,10 @@ const (
 	clockSkew = 10 * time.Minute
 )
 
-// Account is a twilio destination.
-type Account struct {
+// account is a twilio destination.
+type account struct {
 	delivery.Setup
+	*config
 	composer remote.Composer
 	switches sms.Switches
 	offers   remote.Offers
@@ -36,45 +37,40 @@ type Account struct {
 	inbox    remote.Store[inbox]
 }
 
-// New makes the destination.
-func New(s delivery.Setup) delivery.Destination {
-	if s.Answers {
-		return answering{Open(s)}
-	}
-	return Open(s)
-}
-
-// Open is the destination for the `sms` commands.
-func Open(s delivery.Setup) *Account {
-	composer := remote.NewComposer(s)
+func newAccount(s delivery.Setup) *account {
+	c := s.Keys.(*config)
+	composer := remote.NewComposer(s, c.Detail, c.Answers)
 	composer.Terse = true
-	return &Account{
-		s, composer, sms.NewSwitches(s), remote.NewOffers(s, newReplyCode),
+	return &account{
+		s, c, composer, sms.NewSwitches(s, c.Keys), remote.NewOffers(s, newReplyCode),
 		remote.NewStore[pairing](s, "pairing"), remote.NewStore[ledger](s, "ledger"), remote.NewStore[inbox](s, "inbox"),
 	}
 }
 
+// Switches implements sms.Account.
+func (a *account) Switches() sms.Switches { return a.switches }
+
 // Traits implements delivery.Destination.
-func (*Account) Traits() delivery.Traits {
+func (*account) Traits() delivery.Traits {
 	return delivery.Traits{People: true, Concurrency: 1, Timeout: remote.Timeout}
 }
 
 // Decline implements delivery.Chooser.
-func (a *Account) Decline(w wake.Wake) string {
+func (a *account) Decline(w wake.Wake) string {
 	if _, err := a.phone(); errors.Is(err, sms.ErrNotPaired) {
 		return err.Error()
 	}
 	return a.switches.Decline(w)
 }
 
-func (a *Account) dailyCap() int {
+func (a *account) dailyCap() int {
 	if a.DailyCap == nil {
 		return defaultDailyCap
 	}
 	return *a.DailyCap
 }
 
-func (a *Account) cooldown() time.Duration {
+func (a *account) cooldown() time.Duration {
 	if a.Cooldown == nil {
 		return defaultCooldown
 	}
@@ -82,7 +78,7 @@ func (a *Account) cooldown() time.Duration {
 }
 
 // Deliver implements delivery.Destination.
-func (a *Account) Deliver(ctx context.Context, m delivery.Message) delivery.Result {
+func (a *account) Deliver(ctx context.Context, m delivery.Message) delivery.Result {
 	phone, err := a.phone()
 	if err != nil {
 		return remote.Verdict(err)
@@ -110,7 +106,7 @@ func (a *Account) Deliver(ctx context.Context, m delivery.Message) delivery.Resu
 }
 
 // narrow keeps the wakes that are due a text. With none, it has the result.
-func (a *Account) narrow(m delivery.Message, sent ledger) (delivery.Message, *delivery.Result) {
+func (a *account) narrow(m delivery.Message, sent ledger) (delivery.Message, *delivery.Result) {
 	var due []wake.Wake
 	none := delivery.Result{Outcome: delivery.Skipped}
 	for _, w := range append(slices.Clone(m.Earlier), m.Wake) {
@@ -133,7 +129,7 @@ func (a *Account) narrow(m delivery.Message, sent ledger) (delivery.Message, *de
 }
 
 // resolveDoubts asks Twilio which of the unanswered tries made a text, because it has no idempotency key.
-func (a *Account) resolveDoubts(twilio api, phone string) (ledger, error) {
+func (a *account) resolveDoubts(twilio api, phone string) (ledger, error) {
 	sent, err := a.ledger.Read()
 	if err != nil || !slices.ContainsFunc(sent.Texts, entry.inDoubt) {
 		return sent, err
@@ -165,7 +161,7 @@ func (a *Account) resolveDoubts(twilio api, phone string) (ledger, error) {
 	return sent, err
 }
 
-func (a *Account) text(twilio api, phone string, m delivery.Message) error {
+func (a *account) text(twilio api, phone string, m delivery.Message) error {
 	body, err := a.compose(m)
 	if err != nil {
 		return err
@@ -196,13 +192,13 @@ func (a *Account) text(twilio api, phone string, m delivery.Message) error {
 }
 
 // record is for a change that must not alter the verdict: an entry left in doubt is resolved later.
-func (a *Account) record(change func(*ledger)) {
+func (a *account) record(change func(*ledger)) {
 	if err := a.ledger.Set(change); err != nil {
 		a.Log.Printf("%s: %v", a.Name, err)
 	}
 }
 
-func (a *Account) compose(m delivery.Message) (string, error) {
+func (a *account) compose(m delivery.Message) (string, error) {
 	m.Wake.Session.Label = a.switches.Name(m.Wake.Session)
 	card := a.composer.Compose(m)
 	card.Heading = simplify(card.Heading)

@@ -18,19 +18,19 @@ import (
 	"github.com/wakerelay/wakerelay/wake"
 )
 
-func unpaired(t *testing.T, keys string) (*Account, *rt.Twilio) {
+func unpaired(t *testing.T, keys string) (*account, *rt.Twilio) {
 	fake := rt.StartTwilio(t)
-	return Open(rt.Setup(t, fake.Keys+keys)), fake
+	return newAccount(rt.Setup(t, Kind(), fake.Keys+keys)), fake
 }
 
-func paired(t *testing.T, keys string) (*Account, *rt.Twilio) {
+func paired(t *testing.T, keys string) (*account, *rt.Twilio) {
 	account, fake := unpaired(t, keys)
 	rt.Must(t, account.pairing.Set(func(p *pairing) { p.Phone = rt.Phone }))
 	return account, fake
 }
 
 // age moves the ledger into the past.
-func age(t *testing.T, account *Account, by time.Duration) {
+func age(t *testing.T, account *account, by time.Duration) {
 	rt.Must(t, account.ledger.Set(func(l *ledger) {
 		for i := range l.Texts {
 			l.Texts[i].At = l.Texts[i].At.Add(-by)
@@ -49,7 +49,7 @@ func TestContract(t *testing.T) {
 	t.Parallel()
 	rt.Contract(t, func(t *testing.T, keys string) rt.Subject {
 		account, fake := paired(t, "answers = true\ncooldown = '0s'\ndaily_cap = 0\n"+keys)
-		return rt.Subject{Destination: New(account.Setup), Setup: account.Setup, Server: fake.Server}
+		return rt.Subject{Destination: delivery.New(account.Setup), Setup: account.Setup, Server: fake.Server}
 	})
 }
 
@@ -124,7 +124,7 @@ func TestCooldownIsPerKindAndAgent(t *testing.T) {
 		rt.Deliver(t, account, w, delivery.Done)
 	}
 	age(t, account, 29*time.Minute)
-	account = Open(account.Setup)
+	account = newAccount(account.Setup)
 	rt.Deliver(t, account, rt.Done("Too soon."), delivery.Skipped)
 	rt.Deliver(t, account, rt.Said(wake.StatusAttention, "idle"), delivery.Skipped)
 
@@ -163,7 +163,8 @@ func TestLastingErrorsHaltWithARemedy(t *testing.T) {
 
 	fake.Break(nil)
 	for _, token := range []registry.Secret{"wrong", "not-alphanumeric"} {
-		wrong := Open(account.Setup)
+		wrong := newAccount(account.Setup)
+		wrong.config = new(*account.config)
 		wrong.AuthToken = token
 		if result := rt.Deliver(t, wrong, rt.Done("Finished."), delivery.Refused); !result.Halt || !strings.Contains(result.Detail, "auth_token") {
 			t.Errorf("got %+v", result)
@@ -196,7 +197,7 @@ func TestATimeoutDoesNotTextTwice(t *testing.T) {
 	fake.Break(rt.Answering(503, ""))
 	rt.Deliver(t, account, w, delivery.Again)
 	fake.Break(nil)
-	rt.Deliver(t, Open(account.Setup), w, delivery.Done)
+	rt.Deliver(t, newAccount(account.Setup), w, delivery.Done)
 	if sent := fake.Sent(); len(sent) != 1 {
 		t.Errorf("sent %q", sent)
 	}

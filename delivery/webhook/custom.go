@@ -27,7 +27,7 @@ func (h hook) outgoing(m delivery.Message) wake.Wake {
 }
 
 func (h hook) wakeText(w wake.Wake, m delivery.Message) string {
-	if h.Detail == registry.DetailMinimal {
+	if h.Detail == remote.DetailMinimal {
 		w.Session.AgentID = w.Session.Label // the text form has no label
 	}
 	return w.Text(m.TextOptions(h.Destination))

@@ -29,7 +29,7 @@ func TestNtfyButtonWorksOnceAndAcrossARestart(t *testing.T) {
 	t.Parallel()
 	phone := rt.StartNtfy(t)
 	s, w := subject(t, phone.Server, "ntfy", "/alerts", "answers = true"), rt.Question("Which?", "A", "B", "C", "D")
-	host := rt.HostOf(s.Setup)
+	relay := rt.RelayOf(s.Setup)
 	rt.Deliver(t, s, w, delivery.Done)
 	first, more := phone.Await("alerts", 1), phone.Await("alerts", 2)
 	if !strings.Contains(first.Get("message").Str, "4) D: about D") || first.Get("actions.#").Int() != 3 {
@@ -38,18 +38,18 @@ func TestNtfyButtonWorksOnceAndAcrossARestart(t *testing.T) {
 
 	phone.Post("alerts-answers", "a guess")
 	phone.Press(more, "D") // while no relay runs
-	stop := rt.Listen(t, New(s.Setup))
+	stop := rt.Listen(t, delivery.New(s.Setup))
 	if told := phone.Await("alerts", 3).Get("message").Str; told != "Answered: D" {
 		t.Errorf("told %q", told)
 	}
 	stop()
 
-	rt.Listen(t, New(s.Setup))
+	rt.Listen(t, delivery.New(s.Setup))
 	phone.Press(first, "A")
 	if told := phone.Await("alerts", 4).Get("message").Str; !strings.Contains(told, "already dealt with") {
 		t.Errorf("told %q", told)
 	}
-	if got := host.Answers(); len(got) != 1 || got[0].WakeID != w.ID || got[0].Replies[0] != "4" {
+	if got := relay.Answers(); len(got) != 1 || got[0].WakeID != w.ID || got[0].Replies[0] != "4" {
 		t.Errorf("got %+v", got)
 	}
 
@@ -94,7 +94,7 @@ func TestNtfyWithAccountsKeepsItsTokenOutOfButtons(t *testing.T) {
 		t.Errorf("the token is in %s", message.Raw)
 	}
 	phone.Press(message, "Allow")
-	if got := rt.Await(t, 1, rt.HostOf(s.Setup).Answers); got[0].Decision != fleet.Allow {
+	if got := rt.Await(t, 1, rt.RelayOf(s.Setup).Answers); got[0].Decision != fleet.Allow {
 		t.Errorf("got %+v", got)
 	}
 }

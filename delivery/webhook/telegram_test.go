@@ -43,7 +43,7 @@ func TestTelegramButtonWorksOnceAndOnlyForItsUsers(t *testing.T) {
 	b.press("2", owner, "made-up.0")
 	b.press("3", owner, deny)
 	b.press("old", owner, allow)
-	rt.Listen(t, New(s.Setup)) // as after a restart
+	rt.Listen(t, delivery.New(s.Setup)) // as after a restart
 
 	toasts := b.await(t, "answerCallbackQuery", 3)
 	for i, want := range []string{"expired", "Answered: Deny", "already dealt with"} {
@@ -55,7 +55,7 @@ func TestTelegramButtonWorksOnceAndOnlyForItsUsers(t *testing.T) {
 		t.Errorf("a press too old for a toast got %s", late.Body)
 	}
 	want := []rt.Answer{{WakeID: w.ID, Reply: fleet.Reply{Decision: fleet.Deny}, By: "telegram user 7"}}
-	if got := rt.HostOf(s.Setup).Answers(); !reflect.DeepEqual(got, want) {
+	if got := rt.RelayOf(s.Setup).Answers(); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v", got)
 	}
 	if poll := b.await(t, "getUpdates", 2)[1]; poll.Get("offset").Int() != 5 {
@@ -87,7 +87,7 @@ func TestTelegramRepliesAnswerTheQuotedMessage(t *testing.T) {
 			t.Errorf("outcome %d is %s", i, told[i].Body)
 		}
 	}
-	if got := rt.HostOf(s.Setup).Answers(); len(got) != 1 || got[0].WakeID != two.ID || !reflect.DeepEqual(got[0].Replies, []string{"MariaDB; the old one", "1,2"}) {
+	if got := rt.RelayOf(s.Setup).Answers(); len(got) != 1 || got[0].WakeID != two.ID || !reflect.DeepEqual(got[0].Replies, []string{"MariaDB; the old one", "1,2"}) {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -108,7 +108,7 @@ func TestTelegramTakesButtonsOffASettledPrompt(t *testing.T) {
 	rt.Listen(t, s.Destination)
 	testrig.Eventually(t, "the conflict in the log", func() bool { return strings.Contains(rt.Logged(s.Setup), "its own bot") })
 	b.Break(nil)
-	if toast := b.await(t, "answerCallbackQuery", 1)[0]; !strings.Contains(toast.Body, "already dealt with") || len(rt.HostOf(s.Setup).Answers()) > 0 {
+	if toast := b.await(t, "answerCallbackQuery", 1)[0]; !strings.Contains(toast.Body, "already dealt with") || len(rt.RelayOf(s.Setup).Answers()) > 0 {
 		t.Errorf("a late press got %s", toast.Body)
 	}
 }

@@ -9,24 +9,23 @@ import (
 
 	"github.com/wakerelay/wakerelay/delivery"
 	"github.com/wakerelay/wakerelay/internal/people/remote"
-	"github.com/wakerelay/wakerelay/registry"
 )
 
 // New makes the destination of a preset.
-func New(s delivery.Setup) delivery.Destination {
-	h := hook{s, remote.NewComposer(s)}
-	switch s.Preset {
-	case registry.PresetSlack:
+func (c *config) New(s delivery.Setup) delivery.Destination {
+	h := hook{s, c, remote.NewComposer(s, c.Detail, c.Answers)}
+	switch c.Preset {
+	case presetSlack:
 		return slack{h}
-	case registry.PresetDiscord:
+	case presetDiscord:
 		return discord{h}
-	case registry.PresetLark:
+	case presetLark:
 		return lark{h}
-	case registry.PresetTelegram:
+	case presetTelegram:
 		return newTelegram(h)
-	case registry.PresetNtfy:
+	case presetNtfy:
 		return newNtfy(h)
-	case registry.PresetOpenClaw:
+	case presetOpenClaw:
 		return openClaw{h}
 	}
 	return custom{h}
@@ -35,11 +34,12 @@ func New(s delivery.Setup) delivery.Destination {
 // hook is what every preset has.
 type hook struct {
 	delivery.Setup
+	*config
 	composer remote.Composer
 }
 
 func (h hook) Traits() delivery.Traits {
-	orchestrator := h.Preset == registry.PresetOpenClaw || h.Preset == registry.PresetCustom || h.Preset == ""
+	orchestrator := h.Preset == presetOpenClaw || h.Preset == presetCustom
 	return delivery.Traits{People: !orchestrator, Concurrency: 1, Timeout: remote.Timeout, RatePerMinute: 10}
 }
 
@@ -52,7 +52,7 @@ func (h hook) address(fallback string) (*url.URL, error) {
 	if text == "" {
 		text = fallback
 	}
-	address, err := registry.ParseAddress(text)
+	address, err := remote.ParseAddress(text)
 	if err != nil {
 		return nil, remote.Refusal("url %v", err)
 	}
@@ -68,7 +68,7 @@ func (h hook) request(ctx context.Context, method string, address *url.URL, body
 	for name := range header {
 		request.Header[name] = header[name]
 	}
-	if h.Token != "" && h.Preset != registry.PresetTelegram {
+	if h.Token != "" && h.Preset != presetTelegram {
 		token, err := h.Token.Reveal()
 		if err != nil {
 			return nil, err

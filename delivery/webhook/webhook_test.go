@@ -19,8 +19,8 @@ import (
 
 func subject(t *testing.T, server *rt.Server, preset, path, keys string) rt.Subject {
 	t.Helper()
-	setup := rt.Setup(t, fmt.Sprintf("type = \"webhook\"\npreset = %q\nurl = %q\n%s", preset, server.URL+path, keys))
-	return rt.Subject{Destination: New(setup), Setup: setup, Server: server}
+	setup := rt.Setup(t, Kind(), fmt.Sprintf("type = \"webhook\"\npreset = %q\nurl = %q\n%s", preset, server.URL+path, keys))
+	return rt.Subject{Destination: delivery.New(setup), Setup: setup, Server: server}
 }
 
 func opener(preset string, fake service, path, own string) rt.Open {
@@ -139,18 +139,18 @@ func TestOpenClawKeepsTheActionsOfAHugeWake(t *testing.T) {
 func TestSecretsAreReadAtEachTry(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "secret")
 	secret := registry.Secret("file:" + file)
-	for name, set := range map[string]func(*registry.Remote){
-		"slack":    func(keys *registry.Remote) { keys.URL = secret },
-		"discord":  func(keys *registry.Remote) { keys.URL = secret },
-		"lark":     func(keys *registry.Remote) { keys.SigningSecret = secret },
-		"custom":   func(keys *registry.Remote) { keys.SigningSecret = secret },
-		"text":     func(keys *registry.Remote) { keys.Headers = map[string]registry.Secret{"X-Key": secret} },
-		"openclaw": func(keys *registry.Remote) { keys.Token = secret },
-		"telegram": func(keys *registry.Remote) { keys.Token = secret },
+	for name, set := range map[string]func(*config){
+		"slack":    func(keys *config) { keys.URL = secret },
+		"discord":  func(keys *config) { keys.URL = secret },
+		"lark":     func(keys *config) { keys.SigningSecret = secret },
+		"custom":   func(keys *config) { keys.SigningSecret = secret },
+		"text":     func(keys *config) { keys.Headers = map[string]registry.Secret{"X-Key": secret} },
+		"openclaw": func(keys *config) { keys.Token = secret },
+		"telegram": func(keys *config) { keys.Token = secret },
 	} {
 		s := presets[name](t, "")
-		set(&s.Setup.Remote)
-		destination := New(s.Setup)
+		set(s.Setup.Keys.(*config))
+		destination := delivery.New(s.Setup)
 		_ = os.Remove(file)
 		rt.Deliver(t, destination, rt.Done("Finished."), delivery.Waiting)
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/wakerelay/wakerelay/delivery"
 	"github.com/wakerelay/wakerelay/internal/fleet"
 	"github.com/wakerelay/wakerelay/internal/frontend/client"
 	"github.com/wakerelay/wakerelay/internal/program"
@@ -30,7 +31,8 @@ const (
 
 // App is what every command works with. Data goes to Out, and all else to Err.
 type App struct {
-	Dirs paths.Dirs
+	Dirs  paths.Dirs
+	Kinds delivery.Kinds
 	// Programs are the agent programs that the commands know.
 	Programs program.List
 	In       io.Reader
@@ -120,9 +122,11 @@ type usageError struct{ error }
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
-func (a *App) config() (*registry.Config, error) { return registry.Load(a.Dirs.ConfigFile()) }
+func (a *App) config() (*registry.Config, error) { return a.Kinds.Load(a.Dirs.ConfigFile()) }
 
-func (a *App) client() client.Client { return client.Client{Dirs: a.Dirs, Programs: a.Programs} }
+func (a *App) client() client.Client {
+	return client.Client{Dirs: a.Dirs, Kinds: a.Kinds, Programs: a.Programs}
+}
 
 // printJSON writes value on one line.
 func printJSON[T any](out io.Writer, value T) error {

@@ -82,7 +82,7 @@ func (a *App) configPathCommand() *cobra.Command {
 // effectiveConfig is what an agent started in the working folder would get.
 func (a *App) effectiveConfig(agent string) effective.View {
 	folder, _ := os.Getwd() // without one there is no project file
-	return effective.Read(a.Dirs.ConfigFile(), folder, agent)
+	return effective.Read(a.Kinds, a.Dirs.ConfigFile(), folder, agent)
 }
 
 func (a *App) configCheckCommand() *cobra.Command {
@@ -94,6 +94,9 @@ func (a *App) configCheckCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			view := a.effectiveConfig("")
+			for _, warning := range view.Warnings {
+				fmt.Fprintln(a.Err, "Warning:", plain.Line(warning.String()))
+			}
 			if asJSON {
 				return errors.Join(printJSON(a.Out, view.Mistakes), mistakesOf(view))
 			}
@@ -172,7 +175,7 @@ func (a *App) importConfig(file string, dryRun bool) error {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	result, err := importer.Import(file, a.Dirs.ConfigFile(), existing)
+	result, err := importer.Import(a.Kinds, file, a.Dirs.ConfigFile(), existing)
 	switch {
 	case err != nil:
 		return err

@@ -84,7 +84,11 @@ func TestDocsCheckCatchesMistakes(t *testing.T) {
 func checkDocsBlock(t *testing.T, language, text string) (err error) {
 	switch language {
 	case "toml":
-		_, err = registry.Parse("config.toml", []byte(text))
+		h := testrig.NewHome(t)
+		h.Config(text)
+		if result := h.Run("config", "check"); result.Code != 0 || result.Stderr != "" {
+			err = errors.New(result.Stderr)
+		}
 	case "toml project":
 		dir := t.TempDir()
 		if err = os.WriteFile(filepath.Join(dir, registry.ProjectFile), []byte(text), 0o600); err == nil {

@@ -31,7 +31,7 @@ and it leaves after five minutes with nothing to deliver or watch.`,
 				fmt.Fprintf(a.Err, "%v\nWakes are stored, and delivered once this is mended.\n", err)
 			}
 			for {
-				err := relay.Serve(command.Context(), a.Dirs, a.Programs, stay)
+				err := relay.Serve(command.Context(), a.Dirs, a.Programs, a.Kinds, stay)
 				switch {
 				case onDemand && relay.StandBy(command.Context(), a.Dirs, err):
 					continue

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,15 +13,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wakerelay/wakerelay/delivery"
-	"github.com/wakerelay/wakerelay/delivery/tocsin"
-	"github.com/wakerelay/wakerelay/delivery/twilio"
 	"github.com/wakerelay/wakerelay/internal/fleet"
 	"github.com/wakerelay/wakerelay/internal/people/sms"
 	"github.com/wakerelay/wakerelay/internal/system/logfile"
 	"github.com/wakerelay/wakerelay/internal/system/proc"
 	"github.com/wakerelay/wakerelay/internal/text/plain"
 	"github.com/wakerelay/wakerelay/pane"
-	"github.com/wakerelay/wakerelay/registry"
 	"github.com/wakerelay/wakerelay/wake"
 )
 
@@ -123,7 +121,7 @@ func (s *smsCLI) switchCommand(position string, flip func(sms.Account, context.C
 		if err != nil {
 			return err
 		}
-		accounts = slices.DeleteFunc(accounts, func(account smsAccount) bool { return !sms.NewSwitches(account.setup).Covers(agent) })
+		accounts = slices.DeleteFunc(accounts, func(account smsAccount) bool { return !account.Switches().Covers(agent) })
 		if len(accounts) == 0 {
 			return fmt.Errorf("%s has ended, or is not among the `agents` of an SMS destination", agent.Handle)
 		}
@@ -186,7 +184,7 @@ func (s *smsCLI) status() *cobra.Command {
 				return err
 			}
 			status.Destination, status.Type = account.setup.Name, account.setup.Type
-			status.Agents = sms.NewSwitches(account.setup).List(all.Agents)
+			status.Agents = account.Switches().List(all.Agents)
 			if !*asJSON {
 				fmt.Fprint(s.Out, plain.Text(describeSMS(status)))
 			} else if err := printJSON(s.Out, status); err != nil {
@@ -237,12 +235,8 @@ func (s *smsCLI) accounts() ([]smsAccount, error) {
 			Name: name, Destination: config.Destinations[name], Config: config, Dirs: s.Dirs,
 			Log: logfile.Log{Path: s.Dirs.Log(), Source: "sms"},
 		}
-		switch {
-		case setup.Off() || s.destination != "" && s.destination != name:
-		case setup.Type == registry.TypeTwilio:
-			accounts = append(accounts, smsAccount{twilio.Open(setup), setup})
-		case setup.Type == registry.TypeTocsin:
-			accounts = append(accounts, smsAccount{tocsin.Open(setup), setup})
+		if account, ok := delivery.New(setup).(sms.Account); ok && !setup.Off() && cmp.Or(s.destination, name) == name {
+			accounts = append(accounts, smsAccount{account, setup})
 		}
 	}
 	switch {

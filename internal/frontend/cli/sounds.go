@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -93,12 +94,12 @@ func (a *App) soundsPlayCommand() *cobra.Command {
 					return err
 				}
 			}
-			desk := firstDesktop(config)
+			configuredVolume, configuredDevice := playbackOf(config)
 			if !command.Flags().Changed("volume") {
-				volume = desk.Loudness()
+				volume = configuredVolume
 			}
 			if !command.Flags().Changed("device") {
-				device = desk.AudioDevice
+				device = configuredDevice
 			}
 			source := args[0]
 			if status := wake.Status(strings.ToLower(source)); slices.Contains(wake.Statuses(), status) {
@@ -115,15 +116,15 @@ func (a *App) soundsPlayCommand() *cobra.Command {
 	return command
 }
 
-// firstDesktop is the desktop destination that comes first by name.
-func firstDesktop(config *registry.Config) (desk registry.Desktop) {
-	first := ""
-	for name, destination := range config.Destinations {
-		if destination.Type == registry.TypeDesktop && !destination.Off() && (first == "" || name < first) {
-			first, desk = name, destination.Desktop
+// playbackOf follows the first destination, by name, that plays sounds.
+func playbackOf(config *registry.Config) (volume float64, device string) {
+	for _, name := range slices.Sorted(maps.Keys(config.Destinations)) {
+		destination := config.Destinations[name]
+		if speaker, ok := destination.Keys.(sound.Speaker); ok && !destination.Off() {
+			return speaker.Playback()
 		}
 	}
-	return desk
+	return 1, ""
 }
 
 func (a *App) playSound(ctx context.Context, source string, volume float64, device string) error {

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/wakerelay/wakerelay/delivery"
 	"github.com/wakerelay/wakerelay/internal/fleet"
 	"github.com/wakerelay/wakerelay/internal/fleet/control"
 	"github.com/wakerelay/wakerelay/internal/program"
@@ -23,7 +24,9 @@ import (
 
 // Client holds no connection, and is safe for concurrent use.
 type Client struct {
-	Dirs     paths.Dirs
+	Dirs paths.Dirs
+	// Kinds let the status tell of the default destinations, and of mistakes in a kind's own keys.
+	Kinds    delivery.Kinds
 	Programs program.List
 }
 

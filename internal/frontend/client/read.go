@@ -105,7 +105,7 @@ const whileBroken = "until it is mended, a running relay keeps its last good con
 // StoredStatus reads the journal alone, for a caller that follows Changed.
 func (c Client) StoredStatus(ctx context.Context) (fleet.Status, error) {
 	status := fleet.Status{Agents: []fleet.Agent{}, Problems: []string{}}
-	config, err := registry.Load(c.Dirs.ConfigFile())
+	config, err := c.Kinds.Load(c.Dirs.ConfigFile())
 	if err != nil {
 		status.Problems = append(strings.Split(err.Error(), "\n"), c.Dirs.ConfigFile()+": "+whileBroken)
 	}

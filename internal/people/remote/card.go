@@ -10,7 +10,6 @@ import (
 	"github.com/wakerelay/wakerelay/internal/fleet"
 	"github.com/wakerelay/wakerelay/internal/people/alert"
 	"github.com/wakerelay/wakerelay/internal/text/plain"
-	"github.com/wakerelay/wakerelay/registry"
 	"github.com/wakerelay/wakerelay/wake"
 )
 
@@ -30,34 +29,35 @@ type Card struct {
 // Composer makes the cards of one destination.
 type Composer struct {
 	renderer *alert.Renderer
-	keys     registry.Remote
+	detail   string
+	answers  bool
 	// Terse shortens a question and leaves out descriptions, so that the options fit an SMS.
 	Terse bool
 }
 
 // NewComposer follows the destination's detail and answers.
-func NewComposer(setup delivery.Setup) Composer {
-	return Composer{renderer: alert.New(setup.Config, setup.Log), keys: setup.Remote}
+func NewComposer(setup delivery.Setup, detail string, answers bool) Composer {
+	return Composer{renderer: alert.New(setup.Config, setup.Log), detail: detail, answers: answers}
 }
 
 // Compose masks and words a message.
 func (c Composer) Compose(m delivery.Message) Card {
 	const longestHeading = 140
-	m.Wake = Outgoing(m.Wake, c.keys.Detail)
-	m.Earlier = changed(m.Earlier, func(w *wake.Wake) { *w = Outgoing(*w, c.keys.Detail) })
+	m.Wake = Outgoing(m.Wake, c.detail)
+	m.Earlier = changed(m.Earlier, func(w *wake.Wake) { *w = Outgoing(*w, c.detail) })
 	rendered := c.renderer.Render(m)
 	card := Card{Heading: rendered.Heading(), Body: rendered.Body(), Kind: rendered.Kind}
 
 	switch prompt := m.Wake.Prompt; {
 	case len(m.Earlier) > 0:
-	case c.keys.Detail == registry.DetailMinimal:
+	case c.detail == DetailMinimal:
 		card.Body = ""
 	case m.Wake.Status == wake.StatusNotice && m.Wake.Message != "":
 		card.Body = strings.TrimSpace(plain.Text(m.Wake.Message))
 	case prompt == nil:
 	case prompt.Kind == wake.PromptQuestion && len(prompt.Questions) > 0:
 		card.Body, card.Prompt, card.Choices = c.questions(prompt.Questions), prompt, rendered.Choices
-	case prompt.Kind == wake.PromptPlan && c.keys.Answers:
+	case prompt.Kind == wake.PromptPlan && c.answers:
 		card.Body, card.Prompt = strings.TrimSpace(plain.Text(prompt.Plan)), prompt
 		if !prompt.Truncated && card.Body != "" {
 			card.Choices = []alert.Choice{{Label: c.renderer.Phrase(m, "allow"), Reply: fleet.Reply{Decision: fleet.Allow}}}
@@ -66,7 +66,7 @@ func (c Composer) Compose(m delivery.Message) Card {
 	case len(rendered.Choices) > 0:
 		card.Body, card.Prompt, card.Choices = rendered.Summary, prompt, rendered.Choices
 	}
-	if !c.keys.Answers {
+	if !c.answers {
 		card.Prompt, card.Choices = nil, nil
 	}
 	// Taking out Markdown can join the parts of a key.

@@ -148,7 +148,7 @@ func (o Offers) answer(ctx context.Context, offer Offer, reply fleet.Reply, said
 	if offer.Closed {
 		return tooLate
 	}
-	switch err := o.setup.Host.Answer(ctx, offer.WakeID, reply, by); {
+	switch err := o.setup.Relay.Answer(ctx, offer.WakeID, reply, by); {
 	case err == nil:
 		told = "Answered: " + said
 	case errors.Is(err, fleet.ErrSettled):

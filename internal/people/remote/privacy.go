@@ -9,7 +9,6 @@ import (
 
 	"github.com/wakerelay/wakerelay/internal/text/plain"
 	"github.com/wakerelay/wakerelay/internal/text/secrets"
-	"github.com/wakerelay/wakerelay/registry"
 	"github.com/wakerelay/wakerelay/wake"
 )
 
@@ -31,7 +30,7 @@ func joined(text string) string { return strings.ReplaceAll(plain.Text(text), `\
 // Outgoing is a copy of the wake that may leave the machine. Call it before any cut,
 // which could leave half a key that no pattern knows. A request that lost text is marked Truncated.
 func Outgoing(w wake.Wake, detail string) wake.Wake {
-	if detail == registry.DetailMinimal {
+	if detail == DetailMinimal {
 		return wake.Wake{
 			Version: w.Version, ID: w.ID, Timestamp: w.Timestamp, Trigger: w.Trigger, Status: w.Status, State: w.State,
 			Session:   wake.Session{Label: Mask(w.Session.Label), Handle: w.Session.Handle},

@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/wakerelay/wakerelay/delivery"
+	"github.com/wakerelay/wakerelay/delivery/webhook"
 	"github.com/wakerelay/wakerelay/internal/fleet"
 	"github.com/wakerelay/wakerelay/internal/people/remote"
 	rt "github.com/wakerelay/wakerelay/internal/testing/remotetest"
@@ -25,11 +26,11 @@ const answering = "type = 'webhook'\npreset = 'ntfy'\nurl = 'env:UNUSED'\nanswer
 var key = "ghp" + "_" + strings.Repeat("R4k9", 9)
 
 func compose(setup delivery.Setup, w wake.Wake) remote.Card {
-	return remote.NewComposer(setup).Compose(delivery.Message{Wake: w})
+	return remote.NewComposer(setup, remote.DetailFull, true).Compose(delivery.Message{Wake: w})
 }
 
 func TestAllowNeedsTheWholeRequest(t *testing.T) {
-	setup := rt.Setup(t, answering)
+	setup := rt.Setup(t, webhook.Kind(), answering)
 	cut := rt.Plan("Step one")
 	cut.Prompt.Truncated = true
 	for name, w := range map[string]wake.Wake{
@@ -53,13 +54,13 @@ func TestAllowNeedsTheWholeRequest(t *testing.T) {
 	if short := card.Fit(func(c remote.Card) bool { return len(c.Text()) <= 13 }); short.Text() != "Permission..." {
 		t.Errorf("cut to %+v", short)
 	}
-	if card := compose(rt.Setup(t, answering+"detail = 'Minimal'"), rt.Permission("make")); card.Prompt != nil || card.Text() != "Permission needed · warden" {
+	if card := remote.NewComposer(setup, remote.DetailMinimal, true).Compose(delivery.Message{Wake: rt.Permission("make")}); card.Prompt != nil || card.Text() != "Permission needed · warden" {
 		t.Errorf("minimal: %+v", card)
 	}
 }
 
 func TestMarkdownCannotHideAKey(t *testing.T) {
-	if card := compose(rt.Setup(t, answering), rt.Done(strings.Replace(key, "_", `\_`, 1))); strings.Contains(card.Body, "R4k9") {
+	if card := compose(rt.Setup(t, webhook.Kind(), answering), rt.Done(strings.Replace(key, "_", `\_`, 1))); strings.Contains(card.Body, "R4k9") {
 		t.Errorf("got %q", card.Body)
 	}
 }
@@ -134,21 +135,21 @@ func TestOnlyAnAnswerThatWentOutSpendsItsOffer(t *testing.T) {
 		{fmt.Errorf("x: %w", fleet.ErrSettled), "already dealt with", true},
 		{fleet.ErrUnconfirmed, "not confirmed", true},
 	} {
-		setup, w := rt.Setup(t, answering), rt.Permission("make")
+		setup, w := rt.Setup(t, webhook.Kind(), answering), rt.Permission("make")
 		offers := remote.NewOffers(setup, rand.Text)
 		offer, err := offers.Make(w.ID, compose(setup, w))
 		rt.Must(t, err)
-		rt.HostOf(setup).RefuseNext(c.refusal)
+		rt.RelayOf(setup).RefuseNext(c.refusal)
 		told, _ := offers.Press(t.Context(), offer.Button(0), "test")
 		_, _ = offers.Press(t.Context(), offer.Button(0), "test")
-		if spent := len(rt.HostOf(setup).Answers()) == 0; !strings.Contains(told, c.told) || spent != c.spent {
+		if spent := len(rt.RelayOf(setup).Answers()) == 0; !strings.Contains(told, c.told) || spent != c.spent {
 			t.Errorf("%v: told %q, spent %v", c.refusal, told, spent)
 		}
 	}
 }
 
 func TestATokenKeepsItsMeaning(t *testing.T) {
-	setup, w := rt.Setup(t, answering), rt.Permission("make")
+	setup, w := rt.Setup(t, webhook.Kind(), answering), rt.Permission("make")
 	tokens := []string{"A", "B", "A", "C"}
 	offers := remote.NewOffers(setup, func() (token string) { token, tokens = tokens[0], tokens[1:]; return token })
 	card := compose(setup, w)
@@ -164,19 +165,19 @@ func TestATokenKeepsItsMeaning(t *testing.T) {
 }
 
 func TestVersion1OffersOpen(t *testing.T) {
-	setup := rt.Setup(t, answering)
+	setup := rt.Setup(t, webhook.Kind(), answering)
 	rt.Restore(t, setup, "testdata/v1")
 	offers := remote.NewOffers(setup, rand.Text)
 	all, err := offers.All()
 	rt.Must(t, err)
 	told, _ := offers.Press(t.Context(), "K7Q2M.0", "test")
-	if told != "Answered: SQLite" || all[0].Message != "-100/5" || all[0].Questions != 1 || !all[1].Closed || rt.HostOf(setup).Answers()[0].WakeID != "01WAKE" {
+	if told != "Answered: SQLite" || all[0].Message != "-100/5" || all[0].Questions != 1 || !all[1].Closed || rt.RelayOf(setup).Answers()[0].WakeID != "01WAKE" {
 		t.Errorf("told %q from %+v", told, all)
 	}
 }
 
 func TestStore(t *testing.T) {
-	setup := rt.Setup(t, answering)
+	setup := rt.Setup(t, webhook.Kind(), answering)
 	setup.Name = "../a/b"
 	var writers sync.WaitGroup
 	for range 20 {

@@ -23,6 +23,7 @@ type Account interface {
 	Start(ctx context.Context, agent fleet.Agent, description string) error
 	Stop(ctx context.Context, agent fleet.Agent) error
 	Status(ctx context.Context) (Status, error)
+	Switches() Switches
 }
 
 // Status is `sms status`. It holds no token, and only the end of the phone number.

@@ -18,6 +18,20 @@ const (
 	maxDescription = 100
 )
 
+// Keys holds the keys that every SMS destination has.
+type Keys struct {
+	remote.Service
+	// AutoStart = false texts only about agents for which `sms start` was run.
+	AutoStart *bool `toml:"auto_start"`
+}
+
+// CheckSMS checks the keys, and refuses those that would promise a safety that no SMS destination has.
+func (k *Keys) CheckSMS(report *registry.Report) {
+	k.CheckService(report, remote.ParseSecureAddress)
+	report.Forbid("allowed_users", remote.NoAllowedUsers)
+	report.Forbid("signing_secret", remote.NoSigningSecret)
+}
+
 // Switch is what `sms start` or `sms stop` last said for an agent.
 type Switch struct {
 	On          bool      `json:"on"`
@@ -27,13 +41,14 @@ type Switch struct {
 
 // Switches are one destination's, by handle.
 type Switches struct {
-	store remote.Store[map[string]Switch]
-	keys  registry.Destination
+	store       remote.Store[map[string]Switch]
+	destination registry.Destination
+	keys        Keys
 }
 
 // NewSwitches opens nothing yet.
-func NewSwitches(setup delivery.Setup) Switches {
-	return Switches{remote.NewStore[map[string]Switch](setup, "switches"), setup.Destination}
+func NewSwitches(setup delivery.Setup, keys Keys) Switches {
+	return Switches{remote.NewStore[map[string]Switch](setup, "switches"), setup.Destination, keys}
 }
 
 // Set switches an agent.
@@ -58,7 +73,7 @@ func (s Switches) Of(handle string) Switch {
 
 // Name is what texts call an agent: its description, unless detail hides that, else its label.
 func (s Switches) Name(session wake.Session) string {
-	if description := s.Of(session.Handle).Description; description != "" && s.keys.Detail != registry.DetailMinimal {
+	if description := s.Of(session.Handle).Description; description != "" && s.keys.Detail != remote.DetailMinimal {
 		return description
 	}
 	return plain.Clip(remote.Mask(session.Label), maxDescription)
@@ -67,7 +82,7 @@ func (s Switches) Name(session wake.Session) string {
 // Decline says why a wake is not texted, or nothing.
 func (s Switches) Decline(w wake.Wake) (reason string) {
 	switch {
-	case KindOf(w) == Other && !s.keys.Names(&w):
+	case KindOf(w) == Other && !s.destination.Names(&w):
 		return "only done, waiting and blocking errors are texted"
 	case w.Session.Handle != "" && !s.Of(w.Session.Handle).On:
 		return "texting is off for this agent; `wakerelay sms start` switches it on"
@@ -77,7 +92,7 @@ func (s Switches) Decline(w wake.Wake) (reason string) {
 
 // Covers is true for a living agent that the destination's `agents` let through.
 func (s Switches) Covers(agent fleet.Agent) bool {
-	filter := registry.Destination{Agents: s.keys.Agents}
+	filter := registry.Destination{Agents: s.destination.Agents}
 	return agent.State != wake.StateTerminated && filter.Accepts(&wake.Wake{Session: agent.Session})
 }
 

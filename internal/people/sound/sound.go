@@ -46,6 +46,12 @@ type Device struct {
 	Default bool   `json:"default"`
 }
 
+// Speaker is the config of a destination that plays sounds.
+type Speaker interface {
+	// Playback is the volume, from 0 to 1, and the device, which is empty for the default one.
+	Playback() (volume float64, device string)
+}
+
 // output is a way to the speakers.
 type output interface {
 	name() string

@@ -4,16 +4,14 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"os/exec"
 	"slices"
 	"strings"
 
-	"github.com/wakerelay/wakerelay/delivery/desktop"
-	"github.com/wakerelay/wakerelay/internal/fleet"
-	"github.com/wakerelay/wakerelay/internal/people/sound"
+	"github.com/wakerelay/wakerelay/delivery"
+	"github.com/wakerelay/wakerelay/internal/setup/effective"
 	"github.com/wakerelay/wakerelay/internal/storage/spool"
+	"github.com/wakerelay/wakerelay/internal/system/logfile"
 	"github.com/wakerelay/wakerelay/internal/text/plain"
-	"github.com/wakerelay/wakerelay/registry"
 )
 
 func (v *visit) checkRelay(ctx context.Context) {
@@ -39,37 +37,39 @@ func (v *visit) checkRelay(ctx context.Context) {
 	})
 }
 
-// wants is true when a desktop destination has a switch on.
-func (v *visit) wants(setting func(registry.Destination) *bool) bool {
-	for _, d := range v.config.Destinations {
-		if d.Type == registry.TypeDesktop && !d.Off() && registry.On(setting(d)) {
-			return true
+func (v *visit) setupOf(name string) delivery.Setup {
+	return delivery.Setup{
+		Name: name, Destination: v.config.Destinations[name], Config: v.config, Dirs: v.Dirs, Programs: v.Programs,
+		Log: logfile.Log{Path: v.Dirs.Log(), Source: "doctor"},
+	}
+}
+
+func (v *visit) reportFinding(prefix string, finding delivery.Finding) {
+	level := OK
+	if finding.Problem {
+		level = Problem
+	} else if finding.Remedy != "" {
+		level = Warning
+	}
+	v.report(level, finding.Remedy, "%s%s", prefix, finding.Summary)
+}
+
+func (v *visit) checkKinds(ctx context.Context) {
+	for _, kind := range v.Kinds {
+		var enabled []delivery.Setup
+		for _, name := range slices.Sorted(maps.Keys(v.config.Destinations)) {
+			if setup := v.setupOf(name); setup.Type == kind.Type && setup.Keys != nil && !setup.Off() {
+				enabled = append(enabled, setup)
+			}
+		}
+		for _, check := range kind.Checks {
+			v.check = check.Name
+			v.reportFinding("", check.Run(ctx, enabled))
 		}
 	}
-	return false
 }
 
-func (v *visit) checkDesktop(ctx context.Context) {
-	if !v.wants(func(d registry.Destination) *bool { return d.Popup }) {
-		v.ok("pop-ups are off")
-	} else if server, err := desktop.Diagnose(ctx, spool.DisplayEnv()); err != nil {
-		v.report(Warning, "start agents from a desktop session; on a server, set popup = false under [destinations.desktop]", "no pop-ups: %v", err)
-	} else {
-		v.ok("%s", server)
-	}
-}
-
-func (v *visit) checkAudio(ctx context.Context) {
-	if !v.wants(func(d registry.Destination) *bool { return d.Sound }) {
-		v.ok("sound is off")
-	} else if backend, err := sound.Diagnose(ctx); err != nil {
-		v.report(Warning, "see `wakerelay sounds devices`; on a server, set sound = false under [destinations.desktop]", "no sound: %v", err)
-	} else {
-		v.ok("%s", backend)
-	}
-}
-
-func (v *visit) checkDestinations(context.Context) {
+func (v *visit) checkDestinations(ctx context.Context) {
 	for _, name := range slices.Sorted(maps.Keys(v.config.Destinations)) {
 		d := v.config.Destinations[name]
 		if d.Off() {
@@ -77,28 +77,20 @@ func (v *visit) checkDestinations(context.Context) {
 			continue
 		}
 		v.orOK(fmt.Sprintf("%s (%s); `wakerelay test %s` sends it a sample", name, d.Type, plain.Quote(name)), func() {
-			v.checkSetUp(name, d)
+			v.checkSetUp(ctx, name)
 			v.checkDeliveries(name)
 		})
 	}
 }
 
-func (v *visit) checkSetUp(name string, d registry.Destination) {
-	command := d.Command
-	if len(command) == 0 && d.Type == registry.TypeOpenClaw {
-		command = []string{"openclaw"}
-	}
-	if len(command) > 0 {
-		if _, err := exec.LookPath(registry.ExpandHome(command[0])); err != nil {
-			v.report(Problem, "install it, or give its whole path in `command`", "%s: %v", name, err)
+func (v *visit) checkSetUp(ctx context.Context, name string) {
+	setup := v.setupOf(name)
+	if examiner, ok := delivery.New(setup).(delivery.Examiner); ok {
+		for _, finding := range examiner.Examine(ctx, v.status.Agents) {
+			v.reportFinding(name+": ", finding)
 		}
 	}
-	if d.Type == registry.TypePane {
-		if _, err := fleet.Find(v.status.Agents, d.Target); err != nil {
-			v.report(Warning, "start that agent, or change `target`; its wakes wait meanwhile", "%s: %v", name, err)
-		}
-	}
-	for _, secret := range secretsOf(d) {
+	for _, secret := range effective.Secrets(setup.Destination) {
 		_, err := secret.Reveal()
 		if variable, ok := strings.CutPrefix(string(secret), "env:"); ok && err != nil {
 			v.report(Warning, "set it wherever agents or the relay are started, or use file:PATH", "%s: %s is not set in this shell", name, variable)

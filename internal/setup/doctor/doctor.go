@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/wakerelay/wakerelay/delivery"
 	"github.com/wakerelay/wakerelay/internal/fleet"
 	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/internal/setup/register"
@@ -38,6 +39,7 @@ type Finding struct {
 type Doctor struct {
 	Dirs     paths.Dirs
 	Programs program.List
+	Kinds    delivery.Kinds
 	Status   func(context.Context) (fleet.Status, error)
 	// Fix applies the safe remedies.
 	Fix bool
@@ -57,7 +59,7 @@ type visit struct {
 // Examine runs every check.
 func (d Doctor) Examine(ctx context.Context) []Finding {
 	v := &visit{Doctor: d}
-	v.config, _ = registry.Load(d.Dirs.ConfigFile()) // checkConfig reports the mistakes
+	v.config, _ = d.Kinds.Load(d.Dirs.ConfigFile()) // checkConfig reports the mistakes
 	for _, each := range []struct {
 		name string
 		run  func(context.Context)
@@ -69,8 +71,7 @@ func (d Doctor) Examine(ctx context.Context) []Finding {
 		{"registration", v.checkRegistration},
 		{"relay", v.checkRelay},
 		{"multiplexer", v.checkMultiplexer},
-		{"desktop", v.checkDesktop},
-		{"audio", v.checkAudio},
+		{"", v.checkKinds}, // each kind names its own checks
 		{"destination", v.checkDestinations},
 	} {
 		v.check = each.name

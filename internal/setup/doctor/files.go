@@ -6,7 +6,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"reflect"
 	"runtime"
 	"slices"
 	"strconv"
@@ -24,7 +23,11 @@ func (v *visit) checkConfig(context.Context) {
 	}
 	v.orOK(summary, func() {
 		folder, _ := os.Getwd()
-		for _, mistake := range effective.Read(v.Dirs.ConfigFile(), folder, "").Mistakes {
+		view := effective.Read(v.Kinds, v.Dirs.ConfigFile(), folder, "")
+		for _, warning := range view.Warnings {
+			v.report(Warning, "mend it, unless it is meant", "%s", warning)
+		}
+		for _, mistake := range view.Mistakes {
 			v.report(Problem, "mend it; `wakerelay config check` checks again", "%s", mistake)
 		}
 		for _, name := range []string{"WAKERELAY_OFF", "CLAUDE_HOOK_JUDGE_MODE"} {
@@ -45,7 +48,7 @@ func (v *visit) checkPermissions(context.Context) {
 		v.forbid(v.Dirs.Config, othersWrite, "holds the config")
 		forbidden, why := fs.FileMode(othersWrite), "names commands to run"
 		for _, name := range slices.Sorted(maps.Keys(v.config.Destinations)) {
-			for _, secret := range secretsOf(v.config.Destinations[name]) {
+			for _, secret := range effective.Secrets(v.config.Destinations[name]) {
 				if file, ok := strings.CutPrefix(string(secret), "file:"); ok {
 					v.warnIfShared(registry.ExpandHome(file))
 				} else if !secret.Indirect() {
@@ -89,15 +92,4 @@ func probeWrite(dir string) error {
 	probe := filepath.Join(dir, "doctor.tmp")
 	defer os.Remove(probe)
 	return os.WriteFile(probe, []byte("probe"), 0o600)
-}
-
-// secretsOf lists the secrets that a destination sets.
-func secretsOf(destination registry.Destination) []registry.Secret {
-	found := slices.Sorted(maps.Values(destination.Headers))
-	for _, field := range reflect.ValueOf(destination.Remote).Fields() {
-		if secret, _ := reflect.TypeAssert[registry.Secret](field); secret != "" {
-			found = append(found, secret)
-		}
-	}
-	return found
 }

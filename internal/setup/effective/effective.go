@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/wakerelay/wakerelay/delivery"
 	"github.com/wakerelay/wakerelay/internal/system/files"
 	"github.com/wakerelay/wakerelay/internal/text/secrets"
 	"github.com/wakerelay/wakerelay/registry"
@@ -33,11 +34,12 @@ type View struct {
 	AgentID     string            `json:"agent_id"`
 	Values      []Value           `json:"values"`
 	Mistakes    registry.Mistakes `json:"mistakes"`
+	Warnings    registry.Mistakes `json:"warnings,omitempty"`
 }
 
 // Read applies every layer. agent is an agent_id or a multiplexer session; without one the folder names the agent.
-func Read(userFile, folder, agent string) View {
-	config, userErr := registry.Load(userFile)
+func Read(kinds delivery.Kinds, userFile, folder, agent string) View {
+	config, userErr := kinds.Load(userFile)
 	project, projectErr := registry.LoadProject(folder)
 	entry := config.AgentFor(agent, folder)
 	if i := slices.IndexFunc(config.Agents, func(a registry.Agent) bool { return a.AgentID == agent }); i >= 0 {
@@ -52,6 +54,7 @@ func Read(userFile, folder, agent string) View {
 		mistakes, _ := errors.AsType[registry.Mistakes](err)
 		view.Mistakes = append(view.Mistakes, mistakes...)
 	}
+	view.Warnings = slices.Concat(config.Warnings, project.Warnings)
 	view.addSettings(layers)
 	view.addFile(userFile, registry.SourceUser, "", reflect.ValueOf(config))
 	view.addFile(project.File, registry.SourceProject, "guard", reflect.ValueOf(project.Guard))
@@ -98,18 +101,29 @@ func (v *View) addFile(file, source, prefix string, root reflect.Value) {
 	})
 }
 
+// Secrets lists the secrets that a destination sets.
+func Secrets(destination registry.Destination) (found []registry.Secret) {
+	walk("", reflect.ValueOf(destination), true, func(_ string, value reflect.Value, _ bool) {
+		if secret, _ := reflect.TypeAssert[registry.Secret](value); secret != "" {
+			found = append(found, secret)
+		}
+	})
+	return found
+}
+
 // walk visits each value under its dotted TOML key.
 func walk(key string, value reflect.Value, optional bool, visit func(key string, value reflect.Value, optional bool)) {
 	under := func(name string) string { return strings.Trim(key+"."+name, ".") }
-	_, isText := reflect.TypeAssert[encoding.TextMarshaler](value)
 	switch kind := value.Kind(); {
-	case kind == reflect.Pointer:
+	case kind == reflect.Pointer, kind == reflect.Interface:
 		if !value.IsNil() {
 			walk(key, value.Elem(), optional, visit)
 		}
-	case kind == reflect.Struct && !isText:
+	case isTable(value.Type()):
 		for field, inner := range value.Fields() {
-			if name, _, _ := strings.Cut(field.Tag.Get("toml"), ","); field.IsExported() && name != "-" {
+			if name, _, _ := strings.Cut(field.Tag.Get("toml"), ","); field.Type == reflect.TypeFor[registry.Keys]() {
+				walk(key, inner, optional, visit) // a kind's own keys are in the destination's table
+			} else if field.IsExported() && name != "-" {
 				walk(under(name), inner, optional, visit)
 			}
 		}

@@ -5,11 +5,17 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/wakerelay/wakerelay/delivery"
+	"github.com/wakerelay/wakerelay/delivery/command"
+	"github.com/wakerelay/wakerelay/delivery/desktop"
+	"github.com/wakerelay/wakerelay/delivery/webhook"
 	"github.com/wakerelay/wakerelay/internal/setup/backup"
 	"github.com/wakerelay/wakerelay/internal/setup/effective"
 	"github.com/wakerelay/wakerelay/internal/testing/testrig"
 	"github.com/wakerelay/wakerelay/registry"
 )
+
+var kinds = delivery.Kinds{command.Kind(), desktop.Kind(), webhook.Kind()}
 
 var token = "ghp_" + strings.Repeat("aB3dE6", 6)
 
@@ -40,7 +46,7 @@ func TestEachValueNamesItsSource(t *testing.T) {
 	t.Setenv("WAKERELAY_PANE_CAPTURE_LINES", "4")
 	t.Setenv("WAKERELAY_DEDUP_MODE", "sometimes")
 	for _, agent := range []string{"warden", "warden-7"} {
-		view := effective.Read(h.Dirs.ConfigFile(), h.Project, agent)
+		view := effective.Read(kinds, h.Dirs.ConfigFile(), h.Project, agent)
 		got := map[string]string{}
 		for _, value := range view.Values {
 			got[value.Key] = string(value.Value) + " " + value.Source
@@ -92,7 +98,7 @@ func TestInitCheckImportAndRestore(t *testing.T) {
 
 	// Each example in the starter works once its comment marks are gone.
 	examples := regexp.MustCompile(`(?m)^# (\[|\w+ = )`).ReplaceAllString(starter, "$1")
-	if config, err := registry.Parse("starter", []byte(examples)); err != nil || len(config.Destinations) != 3 {
+	if config, err := kinds.Parse("starter", []byte(examples)); err != nil || len(config.Destinations) != 3 {
 		t.Errorf("%v in\n%s", err, examples)
 	}
 

@@ -13,7 +13,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/wakerelay/wakerelay/registry"
+	"github.com/wakerelay/wakerelay/delivery"
 )
 
 const maxSize = 1 << 20
@@ -30,8 +30,8 @@ type Result struct {
 }
 
 // Import adds the settings in file to existing, the content of configFile.
-func Import(file, configFile string, existing []byte) (Result, error) {
-	config, err := registry.Parse(configFile, existing)
+func Import(kinds delivery.Kinds, file, configFile string, existing []byte) (Result, error) {
+	config, err := kinds.Parse(configFile, existing)
 	if err != nil {
 		return Result{}, fmt.Errorf("mend the config first:\n%w", err)
 	}
@@ -48,8 +48,8 @@ func Import(file, configFile string, existing []byte) (Result, error) {
 	if err != nil {
 		return Result{}, fmt.Errorf("%s: %w", file, err)
 	}
-	t.merge(existing, config)
-	if _, err := registry.Parse(configFile, t.Config); err != nil {
+	t.merge(kinds, existing, config)
+	if _, err := kinds.Parse(configFile, t.Config); err != nil {
 		return Result{}, fmt.Errorf("nothing was imported, because the config would break:\n%w", err)
 	}
 	return t.Result, nil

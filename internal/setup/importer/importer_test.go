@@ -8,6 +8,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/pelletier/go-toml/v2"
+
+	"github.com/wakerelay/wakerelay/delivery"
+	"github.com/wakerelay/wakerelay/delivery/desktop"
+	"github.com/wakerelay/wakerelay/delivery/openclaw"
+	"github.com/wakerelay/wakerelay/delivery/webhook"
 	"github.com/wakerelay/wakerelay/registry"
 )
 
@@ -20,13 +26,15 @@ func sample(t testing.TB, name string) string {
 	return string(data)
 }
 
+var kinds = delivery.Kinds{openclaw.Kind(), desktop.Kind(), webhook.Kind()}
+
 func importText(t *testing.T, source, existing string) (Result, error) {
 	t.Helper()
 	file := filepath.Join(t.TempDir(), "in.json")
 	if err := os.WriteFile(file, []byte(source), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return Import(file, "config.toml", []byte(existing))
+	return Import(kinds, file, "config.toml", []byte(existing))
 }
 
 func imported(t *testing.T, source, existing string) (Result, *registry.Config) {
@@ -35,7 +43,7 @@ func imported(t *testing.T, source, existing string) (Result, *registry.Config) 
 	if err != nil {
 		t.Fatal(err)
 	}
-	config, err := registry.Parse("config.toml", result.Config)
+	config, err := kinds.Parse("config.toml", result.Config)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -63,7 +71,7 @@ func TestRecoveryRegistry(t *testing.T) {
 	if settings.PaneCaptureLines != 120 || settings.HookMode != registry.HookBidirectional {
 		t.Errorf("%+v", settings)
 	}
-	if openclaw := config.Destinations["openclaw"]; openclaw.Type != registry.TypeOpenClaw || len(openclaw.Agents) != 3 {
+	if openclaw := config.Destinations["openclaw"]; openclaw.Type != "openclaw" || len(openclaw.Agents) != 3 {
 		t.Errorf("%+v", openclaw)
 	}
 	expectLeft(t, result, "agents.3: it has no agent_id", "global_status_openclaw_session_id:", "hook_settings.autocompact:",
@@ -75,12 +83,27 @@ func TestRecoveryRegistry(t *testing.T) {
 
 func TestNotifications(t *testing.T) {
 	result, config := imported(t, sample(t, "notifications.json"), "")
-	desktop, webhook, quiet := config.Destinations["desktop"], config.Destinations["webhook"], config.Quiet
+	var written struct {
+		Destinations map[string]struct {
+			registry.Destination
+			Sound, Bell  *bool
+			ClickToFocus *bool `toml:"click_to_focus"`
+			Volume       *float64
+			AudioDevice  string `toml:"audio_device"`
+			Preset, URL  string
+			ChatID       registry.Scalar `toml:"chat_id"`
+			Headers      map[string]string
+		}
+	}
+	if err := toml.Unmarshal(result.Config, &written); err != nil {
+		t.Fatal(err)
+	}
+	desktop, webhook, quiet := written.Destinations["desktop"], written.Destinations["webhook"], config.Quiet
 	if desktop.Off() || *desktop.Sound || *desktop.Bell || *desktop.ClickToFocus || *desktop.Volume != 1 ||
 		desktop.AudioDevice != `Desk "left"` || config.Focus.BundleID != "net.example.term" {
 		t.Errorf("desktop in\n%s", result.Config)
 	}
-	if webhook.Preset != "telegram" || !strings.Contains(string(webhook.URL), "bot-private") || webhook.ChatID.Text != "-100" ||
+	if webhook.Preset != "telegram" || !strings.Contains(webhook.URL, "bot-private") || webhook.ChatID.Text != "-100" ||
 		*webhook.RateLimit != 6 || webhook.Headers["X-Key"] != "env:TEAM_KEY" || webhook.Headers["X-Team"] != "private-header" {
 		t.Errorf("webhook in\n%s", result.Config)
 	}
@@ -174,8 +197,8 @@ func FuzzTranslate(f *testing.F) {
 		if err != nil {
 			return
 		}
-		translated.merge(nil, registry.Defaults())
-		config, err := registry.Parse("", translated.Config)
+		translated.merge(kinds, nil, registry.Defaults())
+		config, err := kinds.Parse("", translated.Config)
 		if err != nil || config.Destinations["x"].Type != "" {
 			t.Errorf("%v in\n%s", err, translated.Config)
 		}

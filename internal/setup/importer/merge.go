@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wakerelay/wakerelay/delivery"
 	"github.com/wakerelay/wakerelay/registry"
 )
 
@@ -81,8 +82,8 @@ func bare(name string) string {
 }
 
 // problem is why the loader refuses keys in this table, or "".
-func (tb *table) problem(keys []pair) string {
-	_, err := registry.Parse("", []byte(tb.header()+body(keys, false)))
+func (tb *table) problem(kinds delivery.Kinds, keys []pair) string {
+	_, err := kinds.Parse("", []byte(tb.header()+body(keys, false)))
 	if mistakes, ok := errors.AsType[registry.Mistakes](err); ok {
 		return mistakes[0].Problem
 	}
@@ -90,14 +91,14 @@ func (tb *table) problem(keys []pair) string {
 }
 
 // keepValid drops each key that the loader refuses, so that one bad value costs no other.
-func (t *translation) keepValid(tb *table) {
+func (t *translation) keepValid(kinds delivery.Kinds, tb *table) {
 	valid := slices.Clone(tb.keys[:tb.needed])
-	if problem := tb.problem(valid); problem != "" {
+	if problem := tb.problem(kinds, valid); problem != "" {
 		t.Left, tb.keys = append(t.Left, tb.label()+": "+problem), nil
 		return
 	}
 	for _, each := range tb.keys[tb.needed:] {
-		if problem := tb.problem(append(valid, each)); problem != "" {
+		if problem := tb.problem(kinds, append(valid, each)); problem != "" {
 			t.Left = append(t.Left, tb.label()+": "+each.key+": "+problem)
 		} else {
 			valid = append(valid, each)
@@ -133,7 +134,7 @@ func (f existingFile) place(tb *table) (line int, ok bool) {
 	return 0, true
 }
 
-func (t *translation) merge(existing []byte, config *registry.Config) {
+func (t *translation) merge(kinds delivery.Kinds, existing []byte, config *registry.Config) {
 	text := strings.ReplaceAll(string(existing), "\r\n", "\n")
 	if text != "" && !strings.HasSuffix(text, "\n") {
 		text += "\n"
@@ -141,7 +142,7 @@ func (t *translation) merge(existing []byte, config *registry.Config) {
 	file := existingFile{strings.SplitAfter(text, "\n"), registry.KeyLines(existing), config}
 	var appended, added strings.Builder
 	for _, tb := range t.tables {
-		if t.keepValid(tb); len(tb.keys) == 0 {
+		if t.keepValid(kinds, tb); len(tb.keys) == 0 {
 			continue
 		}
 		line, ok := file.place(tb)

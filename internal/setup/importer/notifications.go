@@ -73,7 +73,7 @@ func (t *translation) addDesktop(from node) {
 		return
 	}
 	desktop := t.table("destinations.desktop")
-	desktop.set("type", quote(registry.TypeDesktop))
+	desktop.set("type", quote("desktop"))
 	desktop.needed = 1
 	t.copy(desktop, "enabled", from.at("enabled"))
 	t.copy(desktop, "sound", from.at("sound"))
@@ -92,15 +92,15 @@ func (t *translation) addWebhook(from node) {
 		t.use(from)
 		return
 	}
-	preset := cmp.Or(strings.ToLower(t.use(from.at("preset")).Str), registry.PresetCustom)
+	preset := cmp.Or(strings.ToLower(t.use(from.at("preset")).Str), "custom")
 	webhook := t.table("destinations.webhook")
-	webhook.set("type", quote(registry.TypeWebhook))
+	webhook.set("type", quote("webhook"))
 	webhook.set("preset", quote(preset))
 	t.copySecret(webhook, "url", from.at("url"))
 	t.copy(webhook, "chat_id", from.at("chat_id"))
 	webhook.set("enabled", strconv.FormatBool(enabled))
 	webhook.needed = len(webhook.keys)
-	if format := t.use(from.at("format")); preset == registry.PresetCustom {
+	if format := t.use(from.at("format")); preset == "custom" {
 		webhook.set("format", quote(cmp.Or(format.Str, registry.FormatJSON)))
 		t.Notes = append(t.Notes, "a custom webhook now gets wakerelay's own body; check that its receiver reads that.")
 	}

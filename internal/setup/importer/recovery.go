@@ -35,7 +35,7 @@ func (t *translation) fromRecoveryRegistry(root node) {
 	}
 	if len(ids) > 0 {
 		openclaw := t.table("destinations.openclaw")
-		openclaw.set("type", quote(registry.TypeOpenClaw))
+		openclaw.set("type", quote("openclaw"))
 		openclaw.set("agents", "["+strings.Join(quoted, ", ")+"]")
 		openclaw.needed = len(openclaw.keys)
 	}

@@ -21,7 +21,6 @@ import (
 	"github.com/wakerelay/wakerelay/internal/system/logfile"
 	"github.com/wakerelay/wakerelay/internal/system/paths"
 	"github.com/wakerelay/wakerelay/internal/testing/testrig"
-	"github.com/wakerelay/wakerelay/registry"
 	"github.com/wakerelay/wakerelay/wake"
 )
 
@@ -36,15 +35,15 @@ func Must(t testing.TB, err error) {
 	}
 }
 
-// Setup loads keys as [destinations.it], with a scratch state folder and a *Host.
-func Setup(t testing.TB, keys string) delivery.Setup {
+// Setup loads keys as [destinations.it], with a scratch state folder and a *Relay.
+func Setup(t testing.TB, kind delivery.Kind, keys string) delivery.Setup {
 	t.Helper()
 	dirs := paths.Dirs{Config: t.TempDir(), State: t.TempDir()}
 	Must(t, files.Replace(dirs.ConfigFile(), []byte("[destinations.it]\n"+keys), 0o600))
-	config, err := registry.Load(dirs.ConfigFile())
+	config, err := delivery.Kinds{kind}.Load(dirs.ConfigFile())
 	Must(t, err)
 	return delivery.Setup{
-		Name: "it", Destination: config.Destinations["it"], Config: config, Dirs: dirs, Host: &Host{},
+		Name: "it", Destination: config.Destinations["it"], Config: config, Dirs: dirs, Relay: &Relay{},
 		Log: logfile.Log{Path: dirs.Log(), Source: "test"},
 	}
 }
@@ -88,26 +87,27 @@ func Await[T any](t testing.TB, count int, list func() []T) []T {
 	return list()
 }
 
-// Host stands in for the relay. It would take any number of answers, so single use is the destination's doing.
-type Host struct {
-	mutex   sync.Mutex
-	answers []Answer
-	agents  []fleet.Agent
-	refusal error
+// Relay stands in for the relay. It would take any number of answers, so single use is the destination's doing.
+type Relay struct {
+	delivery.Relay // nil: no remote destination types or keeps a task
+	mutex          sync.Mutex
+	answers        []Answer
+	agents         []fleet.Agent
+	refusal        error
 }
 
-// Answer is one call of Host.Answer that was taken.
+// Answer is one call of Relay.Answer that was taken.
 type Answer struct {
 	WakeID string
 	fleet.Reply
 	By string
 }
 
-// HostOf is the Host of a Setup.
-func HostOf(setup delivery.Setup) *Host { return setup.Host.(*Host) }
+// RelayOf is the Relay of a Setup.
+func RelayOf(setup delivery.Setup) *Relay { return setup.Relay.(*Relay) }
 
-// Answer implements delivery.Host.
-func (h *Host) Answer(_ context.Context, wakeID string, reply fleet.Reply, by string) (err error) {
+// Answer implements delivery.Relay.
+func (h *Relay) Answer(_ context.Context, wakeID string, reply fleet.Reply, by string) (err error) {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
 	if err, h.refusal = h.refusal, nil; err == nil {
@@ -117,28 +117,28 @@ func (h *Host) Answer(_ context.Context, wakeID string, reply fleet.Reply, by st
 }
 
 // RefuseNext makes one answer fail.
-func (h *Host) RefuseNext(err error) {
+func (h *Relay) RefuseNext(err error) {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
 	h.refusal = err
 }
 
 // Answers lists what was taken.
-func (h *Host) Answers() []Answer {
+func (h *Relay) Answers() []Answer {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
 	return slices.Clone(h.answers)
 }
 
 // SetAgents replaces the agents.
-func (h *Host) SetAgents(agents ...fleet.Agent) {
+func (h *Relay) SetAgents(agents ...fleet.Agent) {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
 	h.agents = agents
 }
 
-// Agents implements delivery.Host.
-func (h *Host) Agents() []fleet.Agent {
+// Agents implements delivery.Relay.
+func (h *Relay) Agents() []fleet.Agent {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
 	return slices.Clone(h.agents)

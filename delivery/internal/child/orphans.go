@@ -1,4 +1,4 @@
-package command
+package child
 
 import (
 	"context"
@@ -27,7 +27,7 @@ func note(dirs paths.Dirs, pid int, deadline time.Time) (forget func()) {
 }
 
 // AdoptOrphans holds the commands of a killed relay to their timeouts. Until then they may finish: each has its whole wake.
-func AdoptOrphans(dirs paths.Dirs, keeper delivery.Keeper) {
+func AdoptOrphans(dirs paths.Dirs, relay delivery.Relay) {
 	entries, _ := os.ReadDir(dirs.Commands())
 	for _, entry := range entries {
 		forget := func() { _ = os.Remove(filepath.Join(dirs.Commands(), entry.Name())) }
@@ -38,7 +38,7 @@ func AdoptOrphans(dirs paths.Dirs, keeper delivery.Keeper) {
 		}
 		_, running := id.Look()
 		if leader, err := os.FindProcess(id.PID); running && err == nil {
-			endBy(keeper, leader, time.UnixMilli(deadline), forget)
+			endBy(relay, leader, time.UnixMilli(deadline), forget)
 		} else {
 			forget()
 		}
@@ -46,8 +46,8 @@ func AdoptOrphans(dirs paths.Dirs, keeper delivery.Keeper) {
 }
 
 // endBy lets a command's process group go on until the deadline, or until the relay is stopped, and no longer.
-func endBy(keeper delivery.Keeper, leader *os.Process, deadline time.Time, ended func()) {
-	keeper.Keep(func(ctx context.Context) {
+func endBy(relay delivery.Relay, leader *os.Process, deadline time.Time, ended func()) {
+	relay.Keep(func(ctx context.Context) {
 		defer ended()
 		ctx, cancel := context.WithDeadline(ctx, deadline)
 		defer cancel()
