@@ -67,7 +67,7 @@ func (s Stored) Sync() error {
 	if s.file == nil {
 		return nil
 	}
-	return errors.Join(s.file.Sync(), files.SyncDir(filepath.Dir(s.file.Name())))
+	return syncWithName(s.file)
 }
 
 // Close releases the file.
