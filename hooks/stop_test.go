@@ -90,7 +90,7 @@ func TestStatusOfAStop(t *testing.T) {
 	for want, play := range map[wake.Status]func(){
 		wake.StatusPlanReady:    func() { s.agentCalls("ExitPlanMode") },
 		wake.StatusQuestion:     func() { s.agentCalls("AskUserQuestion") },
-		wake.StatusTaskComplete: func() { s.agentSays("Session limit reached, says the log. API Error: 401. Allow?") },
+		wake.StatusTaskComplete: func() { s.agentSays("Allow? Session limit reached, says the log. API Error: 401.") },
 		wake.StatusLimitReached: func() { s.record("assistant", `"Session limit reached ∙ resets 3pm"`, `"isApiErrorMessage":true,`) },
 	} {
 		s.userSays("go")

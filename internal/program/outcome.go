@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/wakerelay/wakerelay/internal/storage/spool"
+	"github.com/wakerelay/wakerelay/internal/text/question"
 	"github.com/wakerelay/wakerelay/transcript"
 	"github.com/wakerelay/wakerelay/wake"
 )
@@ -65,7 +66,7 @@ func Conclude(w *wake.Wake, turn transcript.Turn) {
 		w.Message, w.Response = turn.Text, ""
 	case turn.Unanswered == wake.PromptPlan:
 		w.Status = wake.StatusPlanReady
-	case turn.Unanswered == wake.PromptQuestion:
+	case turn.Unanswered == wake.PromptQuestion || question.Closing(w.Response) != "":
 		w.Status = wake.StatusQuestion
 	case turn.Activity.Reads > 0 && !turn.Changed && utf8.RuneCountInString(w.Response) > reviewLength:
 		w.Status = wake.StatusReviewComplete

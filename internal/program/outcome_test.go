@@ -18,6 +18,8 @@ func TestConclude(t *testing.T) {
 	}{
 		{long, transcript.Turn{}, wake.StatusTaskComplete},
 		{long, transcript.Turn{Activity: read}, wake.StatusReviewComplete},
+		{long + "\n\nShould I fix it?", transcript.Turn{Activity: read}, wake.StatusQuestion},
+		{"Done. Anything else?", transcript.Turn{}, wake.StatusTaskComplete},
 		{long[2:], transcript.Turn{Activity: read}, wake.StatusTaskComplete},
 		{long, transcript.Turn{Activity: read, Changed: true}, wake.StatusTaskComplete},
 		{"You've hit your limit", transcript.Turn{}, wake.StatusTaskComplete},

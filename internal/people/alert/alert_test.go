@@ -46,7 +46,7 @@ func bash(command string) *wake.Prompt {
 	return permission("Bash", `{"command":`+string(quoted)+`,"description":"Harmless","timeout":5}`)
 }
 
-func question(text string, multi bool) wake.Question {
+func asking(text string, multi bool) wake.Question {
 	return wake.Question{Question: text, MultiSelect: multi, Options: []wake.Option{{Label: "Postgres"}, {Label: "SQLite"}}}
 }
 
@@ -180,12 +180,16 @@ func TestRender(t *testing.T) {
 			Alert{Title: "Task complete", Summary: "Done.", Activity: "1 new · 2 edited · 1 command · 2m 15s", Kind: Success},
 		},
 		{
-			wake.Wake{Status: wake.StatusQuestion, Response: "Earlier.", Activity: &wake.Activity{DurationMS: 510}, Prompt: ask(question("It is slow. Which **database**?", false))},
+			wake.Wake{Status: wake.StatusQuestion, Response: "Earlier.", Activity: &wake.Activity{DurationMS: 510}, Prompt: ask(asking("It is slow. Which **database**?", false))},
 			Alert{Title: "Question", Summary: "It is slow. Which database?", Kind: Warning, Choices: []Choice{{"Postgres", reply("1")}, {"SQLite", reply("2")}}},
 		},
-		{wake.Wake{Status: wake.StatusQuestion, Prompt: ask(question("Which?", true))}, Alert{Title: "Question", Summary: "Which?", Kind: Warning}},
 		{
-			wake.Wake{Status: wake.StatusQuestion, Prompt: ask(question("Which?", false), question("And?", false))},
+			wake.Wake{Trigger: wake.TriggerResponseComplete, Status: wake.StatusQuestion, Response: "I found two ways. Should I drop the `legacy` table?"},
+			Alert{Title: "Question", Summary: "Should I drop the legacy table?", Kind: Warning},
+		},
+		{wake.Wake{Status: wake.StatusQuestion, Prompt: ask(asking("Which?", true))}, Alert{Title: "Question", Summary: "Which?", Kind: Warning}},
+		{
+			wake.Wake{Status: wake.StatusQuestion, Prompt: ask(asking("Which?", false), asking("And?", false))},
 			Alert{Title: "Question", Summary: "Which? (+1 more)", Kind: Warning},
 		},
 		{

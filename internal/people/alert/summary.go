@@ -10,6 +10,7 @@ import (
 
 	"github.com/wakerelay/wakerelay/internal/text/markdown"
 	"github.com/wakerelay/wakerelay/internal/text/plain"
+	"github.com/wakerelay/wakerelay/internal/text/question"
 	"github.com/wakerelay/wakerelay/wake"
 )
 
@@ -38,6 +39,10 @@ func Summary(w wake.Wake) string {
 		return shorten(message, "")
 	case w.Tool != nil:
 		return shorten(plain.Line(cmp.Or(w.Tool.Summary, w.Tool.Name)), "")
+	case w.Status == wake.StatusQuestion:
+		if asked := question.Closing(w.Response); asked != "" {
+			return shorten(asked, "")
+		}
 	}
 	return shorten(firstSentence(opening(w.Response)), "")
 }

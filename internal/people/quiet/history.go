@@ -60,7 +60,7 @@ func (r *Rules) Sent(destination string, m delivery.Message, now time.Time) {
 
 func (h *history) record(w wake.Wake, now time.Time) {
 	h.alert = now
-	if completion(w) {
+	if completion(w) || w.Trigger == wake.TriggerResponseComplete { // A turn may end in a question.
 		h.completion = now
 	}
 	if w.Status == wake.StatusToolUsed {

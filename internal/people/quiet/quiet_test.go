@@ -67,6 +67,7 @@ func TestRepeats(t *testing.T) {
 		{"the same prompt asked anew", "", prompt, prompt, second, ""},
 		{"a second firing of one prompt", "", prompt, with(prompt, func(w *wake.Wake) { w.Repeat = true }), second, "same_text"},
 		{"attention after completion", "", done, attention, 11 * second, "attention_after_completion"},
+		{"attention after a question in prose", "", wake.Wake{Session: done.Session, Trigger: wake.TriggerResponseComplete, Status: wake.StatusQuestion}, attention, 11 * second, "attention_after_completion"},
 		{"attention later", "", done, attention, 12 * second, ""},
 		{"attention after any alert", `attention_after_alert = "30s"`, failure, attention, 29 * second, "attention_after_alert"},
 		{"a prompt after completion", "", done, prompt, 0, ""},
