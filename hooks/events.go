@@ -136,10 +136,10 @@ func (r *recording) toolFailed() {
 	const kept = 1000
 	w := &r.event.Wake
 	r.announce(wake.TriggerToolFailure, r.working())
-	w.Tool, w.Message = r.Details.Summary(r.Outcome), r.Message
-	if len(r.Message) > 2*kept {
-		// The cause is at one end or the other.
-		w.Message = plain.Clip(r.Message, kept) + strings.ToValidUTF8(r.Message[len(r.Message)-kept:], "")
+	w.Tool, w.Message = r.Details.Summary(r.Outcome), plain.Text(r.Message)
+	if text := w.Message; len(text) > 2*kept {
+		// The cause is at one end or the other. Colour codes are gone by now, so the cut cannot leave half of one.
+		w.Message = plain.Clip(text, kept) + strings.ToValidUTF8(text[len(text)-kept:], "")
 	}
 	lower := strings.ToLower(r.Message)
 	blocks := func(phrase string) bool { return phrase != "" && strings.Contains(lower, strings.ToLower(phrase)) }

@@ -202,3 +202,10 @@ func TestGitBranch(t *testing.T) {
 		equal(t, dir, s.Next(wake.TriggerResponseComplete).Session.GitBranch, want)
 	}
 }
+
+func TestCuttingAToolsErrorLeavesNoHalfOfAColourCode(t *testing.T) {
+	s := newSession(t)
+	end := strings.Repeat("y", 996)
+	s.fire("PostToolUseFailure", with(bash("a"), fields{"error": strings.Repeat("x", 3000) + "\x1b[32m" + end}))
+	equal(t, "the end is clean", strings.HasSuffix(s.Next(wake.TriggerToolFailure).Message, "xxxx"+end), true)
+}
