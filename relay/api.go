@@ -5,35 +5,35 @@ import (
 	"errors"
 	"net/http"
 	"os"
-	"slices"
 
 	"github.com/wakerelay/wakerelay/internal/fleet/control"
 	"github.com/wakerelay/wakerelay/internal/system/install"
 	"github.com/wakerelay/wakerelay/internal/system/proc"
+	"github.com/wakerelay/wakerelay/relay/internal/agents"
 )
 
-// handler serves the calls until serving ends.
-func (r *relay) handler(serving context.Context) http.Handler {
+// handler serves the calls on the relay's socket until serving ends. quit ends it.
+func (r *relay) handler(serving context.Context, quit func()) http.Handler {
 	mux := http.NewServeMux()
 	control.Sync.Handle(mux, r.sync)
 	control.Changed.Handle(mux, func(ctx context.Context, known control.Revision) (now control.Revision, _ error) {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		defer context.AfterFunc(serving, cancel)()
-		defer r.waitedOn()()
+		defer r.Awaited()()
 		// A relay that leaves answers with the same revision, and the caller asks the next one.
-		_ = r.waitFor(ctx, func() bool { now = r.revision; return now != known })
+		_ = r.WaitFor(ctx, func() bool { now = r.Revision(); return now != known })
 		return now, nil
 	})
-	control.Answer.Handle(mux, acting(r, nothing(r.answer)))
-	control.Send.Handle(mux, acting(r, r.send))
-	control.Ack.Handle(mux, acting(r, nothing(r.ack)))
-	control.Mute.Handle(mux, acting(r, r.mute))
-	control.Retry.Handle(mux, acting(r, r.retry))
+	control.Answer.Handle(mux, acting(r, nothing(r.actor.Answer)))
+	control.Send.Handle(mux, acting(r, r.actor.Send))
+	control.Ack.Handle(mux, acting(r, nothing(r.actor.Ack)))
+	control.Mute.Handle(mux, acting(r, r.actor.Mute))
+	control.Retry.Handle(mux, acting(r, r.outbox.Retry))
 	control.Test.Handle(mux, acting(r, r.test))
-	control.Notify.Handle(mux, acting(r, r.notify))
+	control.Notify.Handle(mux, acting(r, r.outbox.Notify))
 	control.Stop.Handle(mux, func(context.Context, control.Nothing) (proc.ID, error) {
-		r.quit()
+		quit()
 		self, _ := proc.Lookup(os.Getpid())
 		return self.ID, nil
 	})
@@ -43,8 +43,8 @@ func (r *relay) handler(serving context.Context) http.Handler {
 // acting makes a call see every event that came before it.
 func acting[Request, Response any](r *relay, call func(context.Context, Request) (Response, error)) func(context.Context, Request) (Response, error) {
 	return func(ctx context.Context, request Request) (Response, error) {
-		defer r.busy()()
-		r.catchUp(ctx)
+		defer r.Busy()()
+		r.intake.CatchUp(ctx)
 		return call(ctx, request)
 	}
 }
@@ -55,27 +55,25 @@ func nothing[Request any](call func(context.Context, Request) error) func(contex
 	}
 }
 
-// waitedOn keeps the relay from leaving for idleness until done is called, as for a `wait` or a board.
-func (r *relay) waitedOn() (done func()) {
-	r.view(func() { r.listeners++ })
-	return func() { r.view(func() { r.listeners-- }) }
+// test refuses a config with a mistake, because it would only try the last good one.
+func (r *relay) test(ctx context.Context, request control.TestRequest) ([]control.Tested, error) {
+	if _, err := r.LoadConfig(); err != nil {
+		return nil, err
+	}
+	return r.outbox.Test(ctx, request)
 }
 
 func (r *relay) sync(ctx context.Context, request control.SyncRequest) (synced control.Synced, err error) {
 	if request.Damage != "" {
-		r.change(func() { r.journal.Fail(r.journal.Check()) })
+		r.Change(func() { r.Journal.Fail(r.Journal.Check()) })
 	}
-	r.catchUp(ctx)
+	r.intake.CatchUp(ctx)
 	if request.Agents {
-		r.checkAgents(ctx)
-		r.checkDialogs(ctx, func(*agent) bool { return true })
+		r.intake.CheckAgents(ctx)
+		r.intake.CheckDialogs(ctx, func(*agents.Agent) bool { return true })
 	}
-	r.view(func() {
-		synced, err = control.Synced{PID: os.Getpid(), Version: install.Version, Revision: r.revision}, r.broken
-		for path, cause := range r.stuck {
-			synced.Problems = append(synced.Problems, path+": "+cause)
-		}
+	r.View(func() {
+		synced, err = control.Synced{PID: os.Getpid(), Version: install.Version, Revision: r.Revision(), Problems: r.intake.Problems()}, r.Broken()
 	})
-	slices.Sort(synced.Problems)
 	return synced, errors.Join(err, ctx.Err())
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/wakerelay/wakerelay/delivery"
 	"github.com/wakerelay/wakerelay/internal/fleet"
 	"github.com/wakerelay/wakerelay/internal/fleet/control"
+	"github.com/wakerelay/wakerelay/relay/internal/intake"
 )
 
 var down = delivery.Result{Outcome: delivery.Again, Detail: "503"}
@@ -37,7 +38,7 @@ func TestBackoffThenBreakerThenGiveUpThenRetry(t *testing.T) {
 
 		h.take("boss")
 		h.always(delivery.Result{Outcome: delivery.Done})
-		if count, err := h.retry(t.Context(), control.RetryRequest{}); count != 2 || err != nil {
+		if count, err := h.outbox.Retry(h.t.Context(), control.RetryRequest{}); count != 2 || err != nil {
 			t.Errorf("retry = %d, %v", count, err)
 		}
 		h.after(0)
@@ -164,19 +165,10 @@ func TestWaitingIsNoFailure(t *testing.T) {
 		h.after(10 * time.Minute)
 		h.expectDelivery(id, fleet.Pending, "no secret")
 		h.always(delivery.Result{Outcome: delivery.Done})
-		h.after(waitingInterval)
+		h.after(3 * time.Second)
 		if d := h.record(id).Deliveries[0]; d.State != fleet.Sent || d.Attempts != 1 {
 			t.Errorf("%+v", d)
 		}
-	})
-}
-
-func TestAWakeBeyondTheLargestBacklogIsFailedNotDropped(t *testing.T) {
-	simulate(t, `boss after = "1h"`, func(h *harness) {
-		h.finishes("a", "1")
-		h.view(func() { h.outlets["boss"].queues["full"] = &queue{busy: true, jobs: make([]*job, largestBacklog)} })
-		h.expectDelivery(h.finishes("a", "2"), fleet.Failed, "100000 wakes were already waiting")
-		h.view(func() { delete(h.outlets["boss"].queues, "full") })
 	})
 }
 
@@ -208,7 +200,7 @@ func TestWakesWaitForADestinationThatLeftTheConfig(t *testing.T) {
 		h.always(down)
 		id := h.finishes("a", "1")
 		h.configure("other")
-		h.drain()
+		h.intake.Drain()
 		h.after(23 * time.Hour)
 		h.expectDelivery(id, fleet.Pending, "503")
 		h.after(3 * time.Hour)
@@ -223,19 +215,62 @@ func TestRetentionNeverDropsWhatIsUndeliveredOrOpen(t *testing.T) {
 		failed := h.finishes("a", "2")
 		noise := []string{h.usesTool("a"), h.usesTool("a"), h.usesTool("a"), h.usesTool("a")}
 		kept := func() (flags []bool) {
-			h.view(func() {
+			h.View(func() {
 				for _, id := range append([]string{delivered, open, failed}, noise...) {
-					flags = append(flags, h.journal.Has(id))
+					flags = append(flags, h.Journal.Has(id))
 				}
 			})
 			return flags
 		}
 		for _, want := range []string{"[false true true false true true true]", "[false true true false false false false]"} {
-			h.after(watchInterval)
+			h.after(intake.WatchInterval)
 			if got := fmt.Sprint(kept()); got != want {
 				t.Errorf("kept %s, want %s", got, want)
 			}
 			h.after(4 * time.Hour)
+		}
+	})
+}
+
+func TestAPauseThatAServiceAskedForCanBeLifted(t *testing.T) {
+	for name, lift := range map[string]func(*harness) error{
+		"retry": func(h *harness) error { _, err := h.outbox.Retry(h.t.Context(), control.RetryRequest{}); return err },
+		"a passed test": func(h *harness) error {
+			_, err := h.test(h.t.Context(), control.TestRequest{Destination: "boss"})
+			return err
+		},
+		"a change to its table": func(h *harness) error { h.configure(`boss timeout = "5s"`); h.intake.Drain(); return nil },
+	} {
+		t.Run(name, func(t *testing.T) {
+			simulate(t, "boss", func(h *harness) {
+				h.always(delivery.Result{Outcome: delivery.Again, RetryAfter: 24 * time.Hour})
+				id := h.finishes("a", "1")
+				h.always(delivery.Result{Outcome: delivery.Done})
+				h.configure("boss\nother") // Another destination's table lifts nothing.
+				h.restart()
+				h.after(time.Hour)
+				h.expectDelivery(id, fleet.Pending, "")
+				h.check(lift(h))
+				h.after(0)
+				h.expectDelivery(id, fleet.Sent, "")
+			})
+		})
+	}
+}
+
+func TestATestOutlastsItsDestination(t *testing.T) {
+	simulate(t, "boss", func(h *harness) {
+		h.answerWith(func(context.Context, string, delivery.Message) delivery.Result {
+			h.configure("other")
+			h.intake.Drain()
+			time.Sleep(time.Second)
+			if h.closed.Load() > 0 {
+				panic("the destination was closed while it was in use")
+			}
+			return delivery.Result{Outcome: delivery.Done}
+		})
+		if tested, err := h.test(h.t.Context(), control.TestRequest{}); err != nil || tested[0].State != fleet.Sent {
+			t.Errorf("%+v, %v", tested, err)
 		}
 	})
 }

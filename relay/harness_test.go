@@ -9,12 +9,14 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/wakerelay/wakerelay/delivery"
 	"github.com/wakerelay/wakerelay/internal/fleet"
+	"github.com/wakerelay/wakerelay/internal/fleet/control"
 	"github.com/wakerelay/wakerelay/internal/storage/mailbox"
 	"github.com/wakerelay/wakerelay/internal/storage/spool"
 	"github.com/wakerelay/wakerelay/internal/system/files"
@@ -28,9 +30,13 @@ import (
 type harness struct {
 	*relay
 	t        *testing.T
+	options  Options
 	began    time.Time
 	lastID   string
 	endWatch context.CancelFunc
+
+	// closed counts the destinations that the relay has closed.
+	closed atomic.Int32
 
 	mutex    sync.Mutex
 	attempts []attemptSeen
@@ -46,7 +52,8 @@ func simulate(t *testing.T, config string, scenario func(h *harness)) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		root := t.TempDir()
-		h := &harness{t: t, began: time.Now(), relay: &relay{dirs: paths.Dirs{Config: root, State: root}}}
+		h := &harness{t: t, began: time.Now()}
+		h.options = Options{Dirs: paths.Dirs{Config: root, State: root}, Kinds: delivery.Kinds{{Type: "scripted", NewConfig: func() delivery.Config { return &scripted{h: h} }}}}
 		h.configure(config)
 		h.boot()
 		defer h.shutDown()
@@ -71,17 +78,16 @@ func (h *harness) configure(lines string) {
 			text += fmt.Sprintf("[destinations.%s]\ntype = \"scripted\"\n%s\n", name, strings.ReplaceAll(keys, ";", "\n"))
 		}
 	}
-	h.check(files.Replace(filepath.Join(h.dirs.Config, "config.toml"), []byte(text), 0o600))
+	h.check(files.Replace(filepath.Join(h.options.Dirs.Config, "config.toml"), []byte(text), 0o600))
 }
 
 func (h *harness) boot() {
 	var err error
-	h.relay, err = open(h.dirs, delivery.Kinds{{Type: "scripted", NewConfig: func() delivery.Config { return &scripted{h: h} }}}, func() {})
+	h.relay, err = open(h.options, func() {})
 	h.check(err)
 	var ctx context.Context
 	ctx, h.endWatch = context.WithCancel(context.Background())
-	h.drain()
-	h.work.Go(func() { h.watch(ctx) })
+	h.start(ctx)
 	synctest.Wait()
 }
 
@@ -108,6 +114,11 @@ type scripted struct {
 func (scripted) Check(*registry.Report) {}
 
 func (s scripted) New(setup delivery.Setup) delivery.Destination { return scripted{s.h, setup.Name} }
+
+func (s scripted) Close() error {
+	s.h.closed.Add(1)
+	return nil
+}
 
 func (s scripted) Traits() delivery.Traits {
 	return delivery.Traits{People: strings.HasPrefix(s.name, "person"), Timeout: 15 * time.Minute, Decides: true}
@@ -161,18 +172,25 @@ func (h *harness) expect(destination, want string) {
 // emit stores an event as the agent's hook would, and returns its id.
 func (h *harness) emit(agentID string, event spool.Event) string {
 	h.t.Helper()
+	id := h.store(agentID, event)
+	h.intake.Drain()
+	synctest.Wait()
+	return id
+}
+
+// store is emit without the knock on the relay's socket.
+func (h *harness) store(agentID string, event spool.Event) string {
+	h.t.Helper()
 	h.lastID = spool.NewID(time.Now(), h.lastID)
 	w := &event.Wake
 	w.ID, w.Timestamp, w.Session.AgentID, w.Session.SessionID = h.lastID, time.Now(), agentID, cmp.Or(w.Session.SessionID, agentID)
 	event.Origin.Settings = registry.DefaultSettings()
 	if w.Prompt != nil {
-		h.check(mailbox.Of(h.dirs, w.ID).Open())
+		h.check(mailbox.Of(h.options.Dirs, w.ID).Open())
 	}
-	stored, err := spool.Store(h.dirs, &event)
+	stored, err := spool.Store(h.options.Dirs, &event)
 	h.check(err)
 	stored.Close()
-	h.drain()
-	synctest.Wait()
 	return w.ID
 }
 
@@ -206,7 +224,7 @@ func (h *harness) isPrompted(agentID string) {
 func (h *harness) record(id string) (record fleet.Record) {
 	h.t.Helper()
 	var err error
-	h.view(func() { record, err = h.journal.Record(id) })
+	h.View(func() { record, err = h.Journal.Record(id) })
 	h.check(err)
 	return record
 }
@@ -219,5 +237,15 @@ func (h *harness) expectDelivery(id string, state fleet.DeliveryState, detail st
 }
 
 func (h *harness) breakConfig() {
-	h.check(os.WriteFile(h.dirs.ConfigFile(), []byte("[destinations"), 0o600))
+	h.check(os.WriteFile(h.options.Dirs.ConfigFile(), []byte("[destinations"), 0o600))
+}
+
+func (h *harness) listed() []fleet.Agent { return forDestinations{h.relay}.Agents() }
+
+func (h *harness) mute(request control.MuteRequest) {
+	h.t.Helper()
+	request.Agent = "a"
+	_, err := h.actor.Mute(h.t.Context(), request)
+	h.check(err)
+	synctest.Wait()
 }

@@ -2,6 +2,7 @@ package relay
 
 import (
 	"context"
+	"strings"
 	"testing"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/wakerelay/wakerelay/internal/fleet/control"
 	"github.com/wakerelay/wakerelay/internal/storage/spool"
 	"github.com/wakerelay/wakerelay/pane"
+	"github.com/wakerelay/wakerelay/relay/internal/intake"
 	"github.com/wakerelay/wakerelay/wake"
 )
 
@@ -39,12 +41,12 @@ func TestANewPromptOrAnAckEndsEscalationWithTheIdleNotice(t *testing.T) {
 		early, late := h.finishes("early", "2"), h.finishes("late", "3")
 		h.finishes("forgotten", "4")
 		h.isPrompted("prompted")
-		h.check(h.ack(t.Context(), control.AckRequest{ID: early, By: "cli"}))
+		h.check(h.actor.Ack(h.t.Context(), control.AckRequest{ID: early, By: "cli"}))
 		h.after(time.Minute)
 		for _, agent := range []string{"early", "late"} {
 			h.idles(agent)
 		}
-		h.check(h.ack(t.Context(), control.AckRequest{ID: late, By: "cli"}))
+		h.check(h.actor.Ack(h.t.Context(), control.AckRequest{ID: late, By: "cli"}))
 		h.after(10 * time.Minute)
 		h.expect("boss", "1 2 3 4")
 		h.expect("person-desk", "3 4")
@@ -56,11 +58,11 @@ func TestWhatStartsTheRelayCanStillCancelAnOverdueEscalation(t *testing.T) {
 	simulate(t, ladder, func(h *harness) {
 		acked := h.finishes("a", "1")
 		h.finishes("b", "2")
-		h.emit("c", spool.Event{Wake: wake.Wake{Trigger: wake.TriggerSessionEnd, State: wake.StateTerminated, Message: exitCommand}})
+		h.emit("c", spool.Event{Wake: wake.Wake{Trigger: wake.TriggerSessionEnd, State: wake.StateTerminated, Message: string(spool.Exited)}})
 		h.shutDown()
 		h.after(time.Hour)
 		h.boot()
-		h.check(h.ack(t.Context(), control.AckRequest{ID: acked}))
+		h.check(h.actor.Ack(h.t.Context(), control.AckRequest{ID: acked}))
 		h.after(time.Second)
 		h.expect("person-sms", "2")
 	})
@@ -72,7 +74,7 @@ func TestRetryDoesNotEscalateWhatHasBeenDealtWith(t *testing.T) {
 		id := h.finishes("a", "1")
 		h.after(time.Minute)
 		h.isPrompted("a")
-		_, err := h.retry(t.Context(), control.RetryRequest{})
+		_, err := h.outbox.Retry(h.t.Context(), control.RetryRequest{})
 		h.check(err)
 		h.expectDelivery(id, fleet.Withdrawn, "dealt with")
 	})
@@ -125,7 +127,7 @@ person`
 		h.usesTool("other")
 		h.asks("other")
 		h.emit("other", spool.Event{Wake: wake.Wake{Trigger: wake.TriggerPreCompact, Status: wake.StatusCompacting}})
-		_, err := h.notify(t.Context(), control.NotifyRequest{Text: "Lunch", Agent: "warden"})
+		_, err := h.outbox.Notify(h.t.Context(), control.NotifyRequest{Text: "Lunch", Agent: "warden"})
 		h.check(err)
 		h.after(0)
 		h.expect("all", "1 2 permission_prompt pre_compact")
@@ -151,33 +153,28 @@ func TestAStopWhileSubagentsRunIsRoutedOnlyIfNothingFollows(t *testing.T) {
 		h.restart()
 		h.after(8 * time.Minute)
 		h.expect("boss", "final")
-		h.after(time.Minute + watchInterval)
+		h.after(time.Minute + intake.WatchInterval)
 		h.expect("boss", "held-a")
 	})
 }
 
 func TestMute(t *testing.T) {
 	simulate(t, "boss\nperson", func(h *harness) {
-		mute := func(request control.MuteRequest) {
-			request.Agent = "a"
-			_, err := h.mute(t.Context(), request)
-			h.check(err)
-		}
 		h.isPrompted("a")
-		mute(control.MuteRequest{Turns: 2})
+		h.mute(control.MuteRequest{Turns: 2})
 		muted := h.finishes("a", "1")
 		h.restart()
 		h.finishes("a", "2")
 		h.after(time.Minute)
 		h.idles("a")
 		h.finishes("a", "3")
-		mute(control.MuteRequest{For: time.Minute})
+		h.mute(control.MuteRequest{For: time.Minute})
 		h.finishes("a", "4")
 		h.after(61 * time.Second)
 		h.finishes("a", "5")
-		mute(control.MuteRequest{})
+		h.mute(control.MuteRequest{})
 		h.finishes("a", "6")
-		mute(control.MuteRequest{Off: true})
+		h.mute(control.MuteRequest{Off: true})
 		h.finishes("a", "7")
 		h.expect("boss", "3 5 7")
 		h.expect("person", "3 5 7")
@@ -224,11 +221,61 @@ func TestAnAgentIsCarriedAcrossClearByItsPane(t *testing.T) {
 		if fresh := in("%2", "s4", wake.TriggerSessionStart, wake.StateIdle, "startup"); cleared != first || other == first || fresh == other {
 			t.Errorf("handles %s, %s, %s, %s", first, other, cleared, fresh)
 		}
-		if agent, _ := fleet.Find(h.Agents(), first); agent.State != wake.StateIdle || agent.SessionID != "s3" {
+		if agent, _ := fleet.Find(h.listed(), first); agent.State != wake.StateIdle || agent.SessionID != "s3" {
 			t.Errorf("%+v", agent)
 		}
-		if _, err := fleet.Find(h.Agents(), "warden"); err == nil {
+		if _, err := fleet.Find(h.listed(), "warden"); err == nil {
 			t.Error("a name that fits two agents was accepted")
+		}
+	})
+}
+
+func TestAPromptThatOutlastsAMuteIsRoutedWhenThatEnds(t *testing.T) {
+	for name, end := range map[string]func(*harness){
+		"in time":   func(h *harness) { h.restart(); h.after(time.Minute + intake.WatchInterval) },
+		"by hand":   func(h *harness) { h.mute(control.MuteRequest{Off: true}) },
+		"at a turn": func(h *harness) { h.mute(control.MuteRequest{Turns: 1}); h.finishes("a", "muted") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			simulate(t, "boss\nperson after = \"10m\"", func(h *harness) {
+				h.isPrompted("a")
+				h.mute(control.MuteRequest{For: time.Minute})
+				h.usesTool("a", h.asks("a"))
+				acked, open := h.asks("a"), h.asks("a")
+				h.check(h.actor.Ack(h.t.Context(), control.AckRequest{ID: acked}))
+				h.expect("boss", "")
+				end(h)
+				h.expect("boss", "permission_prompt")
+				h.expectDelivery(open, fleet.Sent, "")
+				h.after(time.Hour)
+				h.expect("person", "permission_prompt")
+			})
+		})
+	}
+}
+
+func TestAnEscalatedTurnIsNotToldAgainByItsIdleNotice(t *testing.T) {
+	simulate(t, `person after = "10s"`, func(h *harness) {
+		h.finishes("done", "1")
+		h.emit("failed", spool.Event{Wake: wake.Wake{Trigger: wake.TriggerAPIError, Status: wake.StatusAPIError, State: wake.StateError}})
+		h.after(time.Minute)
+		for _, agent := range []string{"done", "failed", "never prompted"} {
+			h.idles(agent)
+		}
+		h.after(time.Hour)
+		h.expect("person", "1 api_error idle_prompt")
+	})
+}
+
+func TestTheRecordSaysWhichFilterDroppedAWake(t *testing.T) {
+	simulate(t, "boss\nperson\nwardens agents = [\"Ward*\"]", func(h *harness) {
+		h.finishes("warden", "1")
+		h.expect("wardens", "1")
+		id := h.emit("other", spool.Event{Wake: wake.Wake{Trigger: wake.TriggerInterrupted, Status: wake.StatusInterrupted, State: wake.StateIdle}})
+		got := h.record(id).Filtered
+		if len(got) != 2 || got[0] != (fleet.Filtered{Destination: "person", Reason: "it gets interrupted only if its triggers list that"}) ||
+			got[1].Destination != "wardens" || !strings.Contains(got[1].Reason, "Ward*") {
+			t.Errorf("%+v", got)
 		}
 	})
 }

@@ -4,27 +4,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
-	"github.com/gofrs/flock"
-
-	"github.com/wakerelay/wakerelay/delivery"
-	"github.com/wakerelay/wakerelay/internal/program"
-	"github.com/wakerelay/wakerelay/internal/storage/spool"
-	"github.com/wakerelay/wakerelay/internal/system/files"
 	"github.com/wakerelay/wakerelay/internal/system/install"
 	"github.com/wakerelay/wakerelay/internal/system/launch"
-	"github.com/wakerelay/wakerelay/internal/system/logfile"
-	"github.com/wakerelay/wakerelay/internal/system/paths"
 	"github.com/wakerelay/wakerelay/internal/system/proc"
+	"github.com/wakerelay/wakerelay/relay/internal/agents"
+	"github.com/wakerelay/wakerelay/relay/internal/intake"
 )
 
-// ErrRunning is a second relay for one state folder.
+// ErrRunning is the error of a second relay for one state folder.
 var ErrRunning = errors.New("a relay already runs for this state folder; `wakerelay stop` ends it")
 
 // departure is why a relay left.
@@ -36,37 +28,46 @@ const (
 	replaced
 )
 
-// Serve runs the relay until ctx ends, it is stopped, or, unless it is to stay, it has nothing to do.
-func Serve(ctx context.Context, dirs paths.Dirs, programs program.List, kinds delivery.Kinds, stay bool) error {
-	program, err := install.Beside(install.CLI)
+// Serve runs a relay until ctx ends, until it is stopped, or until it has had nothing to do for a while.
+func Serve(ctx context.Context, options Options) error {
+	for {
+		err := serveOnce(ctx, options)
+		switch {
+		case options.OnDemand && errors.Is(err, ErrRunning):
+			return nil
+		case !options.OnDemand || !standBy(ctx, options.Dirs, err):
+			return err
+		}
+	}
+}
+
+func serveOnce(ctx context.Context, options Options) error {
+	executable, err := install.Beside(install.CLI)
 	if err != nil {
 		return err
 	}
-	s := &server{dirs: dirs, adapters: programs, kinds: kinds, stay: stay, program: watchFile(program)}
+	s := &server{options: options, executable: watchFile(executable)}
 	why, err := s.serve(ctx)
 	switch {
 	case err != nil:
 		if !errors.Is(err, ErrRunning) {
-			logfile.Log{Path: dirs.Log(), Source: "relay"}.Printf("%v", err)
+			options.log().Printf("%v", err)
 		}
 		return err
 	case why == replaced:
-		return proc.Become(program)
-	case why == idle && (s.hasWork() || slices.ContainsFunc(spool.List(dirs), func(path string) bool { return s.stuck[path] == "" })):
+		return proc.Become(executable)
+	case why == idle && (s.hasWork() || s.intake.Unread()):
 		// A hook that found the lock still held has started nobody, and a last call may have moved its event to the journal.
-		return launch.Start(dirs, programs)
+		return launch.Start(options.Dirs, options.Programs)
 	}
 	return nil
 }
 
 type server struct {
 	*relay
-	dirs     paths.Dirs
-	adapters program.List
-	kinds    delivery.Kinds
-	stay     bool
-	program  watchedFile
-	lock     watchedFile
+	options    Options
+	executable watchedFile
+	lock       watchedFile
 	// vital are the files without which nobody could call this relay, or read what it stores.
 	vital []watchedFile
 }
@@ -88,29 +89,28 @@ func (w watchedFile) look() (exists, same bool) {
 }
 
 func (s *server) serve(ctx context.Context) (departure, error) {
-	lock, err := takeLock(s.dirs)
+	dirs := s.options.Dirs
+	lock, err := takeLock(dirs)
 	if err != nil {
 		return stopped, err
 	}
 	defer lock.Close()
-	s.lock = watchFile(s.dirs.RelayLock())
+	s.lock = watchFile(dirs.RelayLock())
 	// Listening comes first, so that hooks stop starting relays and callers queue up.
-	listener, err := listen(s.dirs)
+	listener, err := listen(dirs)
 	if err != nil {
 		return stopped, err
 	}
 	defer listener.Close()
 	ctx, quit := context.WithCancel(ctx)
 	defer quit()
-	if s.relay, err = open(s.dirs, s.kinds, quit); err != nil {
-		return stopped, fmt.Errorf("opening %s: %w", s.dirs.Journal(), err)
+	if s.relay, err = open(s.options, quit); err != nil {
+		return stopped, fmt.Errorf("opening %s: %w", dirs.Journal(), err)
 	}
-	s.programs = s.adapters
-	s.vital = []watchedFile{watchFile(s.dirs.Socket()), watchFile(s.dirs.Journal())}
-	s.kinds.Resume(s.dirs, s.relay)
-	s.drain() // before any call, so that none sees the relay without its config
+	s.vital = []watchedFile{watchFile(dirs.Socket()), watchFile(dirs.Journal())}
+	s.start(ctx)
 	poked := make(chan struct{}, 1)
-	calls := &http.Server{Handler: s.handler(ctx), ReadHeaderTimeout: 10 * time.Second}
+	calls := &http.Server{Handler: s.handler(ctx, quit), ReadHeaderTimeout: 10 * time.Second}
 	go func() { _ = calls.Serve(pokeListener{listener, poked}) }()
 
 	why := s.loop(ctx, poked)
@@ -121,67 +121,15 @@ func (s *server) serve(ctx context.Context) (departure, error) {
 		_ = calls.Close()
 	}
 	var damaged bool
-	s.view(func() { damaged = s.broken != nil })
+	s.View(func() { damaged = s.Broken() != nil })
 	if err = s.close(); damaged && err == nil {
-		why = replaced // it goes on with a new journal
+		why = replaced // It goes on with a new journal.
 	}
 	return why, err
 }
 
-func takeLock(dirs paths.Dirs) (*flock.Flock, error) {
-	if err := os.MkdirAll(dirs.Spool(), 0o700); err != nil {
-		return nil, err
-	}
-	// Whoever only looks at the lock holds it for a moment too.
-	for lock := flock.New(dirs.RelayLock()); ; time.Sleep(time.Millisecond) {
-		locked, err := lock.TryLock()
-		switch {
-		case err != nil || locked:
-			return lock, err
-		case launch.Held(dirs):
-			return nil, ErrRunning
-		}
-	}
-}
-
-func listen(dirs paths.Dirs) (net.Listener, error) {
-	socket := dirs.Socket()
-	if filepath.Dir(socket) != dirs.State {
-		if err := files.MakePrivateDir(filepath.Dir(socket)); err != nil {
-			return nil, err
-		}
-	} else if err := os.Chmod(dirs.State, 0o700); err != nil {
-		return nil, err
-	}
-	_ = os.Remove(socket) // the lock is ours, so it is a dead relay's
-	listener, err := net.Listen("unix", socket)
-	if err != nil {
-		return nil, err
-	}
-	return listener, os.Chmod(socket, 0o600)
-}
-
-// pokeListener takes every connection for news in the spool.
-type pokeListener struct {
-	net.Listener
-	poked chan struct{}
-}
-
-func (l pokeListener) Accept() (net.Conn, error) {
-	conn, err := l.Listener.Accept()
-	nudge(l.poked)
-	return conn, err
-}
-
-func nudge(pending chan struct{}) {
-	select {
-	case pending <- struct{}{}:
-	default:
-	}
-}
-
+// loop reads the spool whenever a hook knocks, until the relay is to leave.
 func (s *server) loop(ctx context.Context, poked chan struct{}) departure {
-	s.work.Go(func() { s.watch(ctx) })
 	again := time.NewTimer(0)
 	for {
 		select {
@@ -191,18 +139,17 @@ func (s *server) loop(ctx context.Context, poked chan struct{}) departure {
 		case <-again.C:
 		}
 		if _, same := s.lock.look(); !same {
-			return stopped // the state folder has been removed
+			return stopped // The state folder has been removed.
 		}
-		for _, file := range s.vital {
-			if _, same := file.look(); !same {
-				return replaced
-			}
+		if slices.ContainsFunc(s.vital, func(file watchedFile) bool { _, same := file.look(); return !same }) {
+			return replaced
 		}
-		lagging := s.drain() != ""
+		if lagging := s.intake.Drain(); len(lagging) > 0 {
+			again.Reset(intake.LagInterval)
+			continue
+		}
 		why, leave, next := s.mayLeave()
-		if lagging {
-			next = lagInterval
-		} else if leave {
+		if leave {
 			return why
 		}
 		again.Reset(next)
@@ -212,39 +159,30 @@ func (s *server) loop(ctx context.Context, poked chan struct{}) departure {
 // leastIdle gives the command that started a relay the time to call it.
 const leastIdle = 250 * time.Millisecond
 
-// mayLeave also says when to ask again. Once it says yes, no delivery starts.
+// mayLeave also says when to ask again. Once it has said yes, no delivery starts, so the relay must then leave.
 func (s *server) mayLeave() (why departure, leave bool, next time.Duration) {
-	exists, same := s.program.look()
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	if s.inFlight > 0 || s.hasWork() {
-		s.lastBusy = time.Now()
+	exists, same := s.executable.look()
+	s.View(func() {
+		if s.Running > 0 || s.hasWork() || s.options.Stay {
+			s.LastBusy = time.Now()
+		}
+		next = max(s.Settings().IdleExit.Duration, leastIdle) - time.Since(s.LastBusy)
+		switch {
+		case s.Running > 0:
+		case exists && !same:
+			why, leave = replaced, true
+		case next < 0:
+			why, leave = idle, true
+		}
+		s.Leaving = leave
+	})
+	if s.options.Stay {
+		next = intake.WatchInterval
 	}
-	left := max(s.settings().IdleExit.Duration, leastIdle) - time.Since(s.lastBusy)
-	switch {
-	case s.inFlight > 0:
-	case exists && !same:
-		why, s.leaving = replaced, true
-	case left < 0 && !s.stay && !s.hasWork():
-		why, s.leaving = idle, true
-	}
-	if s.stay {
-		left = watchInterval
-	}
-	return why, s.leaving, min(max(left, 100*time.Millisecond), watchInterval)
+	return why, leave, min(max(next, 100*time.Millisecond), intake.WatchInterval)
 }
 
-// hasWork is true while anything is pending or watched.
+// hasWork is true while anything is pending or watched. It needs the lock.
 func (r *relay) hasWork() bool {
-	for _, o := range r.outlets {
-		if o.working() && len(o.queues) > 0 {
-			return true
-		}
-	}
-	for _, a := range r.agents {
-		if a.Watched() {
-			return true
-		}
-	}
-	return r.listeners > 0
+	return r.Waiters > 0 || r.outbox.HasWork() || r.intake.HasWork() || slices.ContainsFunc(r.Agents.All(), (*agents.Agent).Watched)
 }

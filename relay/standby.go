@@ -16,9 +16,9 @@ import (
 
 const standbyInterval = 5 * time.Second
 
-// StandBy is for a relay that Serve has failed. If a full or read-only state folder is the cause, it pauses and is true:
-// an agent that waits for its orchestrator fires no further hook, so nothing else would try again. One relay does this at a time.
-func StandBy(ctx context.Context, dirs paths.Dirs, cause error) (tryAgain bool) {
+// standBy pauses and returns true if a full or read-only state folder is why the relay failed. An agent that waits
+// for its orchestrator fires no further hook, so nothing else would try again. Only one relay stands by at a time.
+func standBy(ctx context.Context, dirs paths.Dirs, cause error) (tryAgain bool) {
 	if !unwritable(cause) || files.MakePrivateDir(dirs.Overflow()) != nil {
 		return false
 	}

@@ -10,19 +10,34 @@ import (
 	"github.com/wakerelay/wakerelay/internal/storage/mailbox"
 	"github.com/wakerelay/wakerelay/internal/storage/session"
 	"github.com/wakerelay/wakerelay/internal/storage/spool"
-	"github.com/wakerelay/wakerelay/wake"
 )
+
+// housekeeper returns a function to call often. It tidies once an hour, and prunes then and whenever enough wakes have come.
+func (r *relay) housekeeper() func() {
+	var tidied time.Time
+	return func() {
+		var grown bool
+		r.View(func() { grown = r.sincePruned >= min(r.Settings().MaxWakes/10+1, 1000) })
+		if time.Since(tidied) > time.Hour {
+			tidied = time.Now()
+			r.tidy()
+			r.prune()
+		} else if grown {
+			r.prune()
+		}
+	}
+}
 
 // prune applies the journal's retention, a batch at a time so that deliveries go on.
 func (r *relay) prune() {
-	for more := true; more && r.ctx.Err() == nil; {
+	for more := true; more && r.Lifetime.Err() == nil; {
 		more = false
-		r.change(func() {
-			if r.config == nil {
-				return // the user's limits are not known
+		r.Change(func() {
+			if r.Config == nil {
+				return // The user's limits are not known.
 			}
 			r.sincePruned = 0
-			more = r.journal.Prune(time.Now().Add(-r.settings().Retention.Duration), r.settings().MaxWakes, r.inUse()) && !r.leaving
+			more = r.Journal.Prune(time.Now().Add(-r.Settings().Retention.Duration), r.Settings().MaxWakes, r.inUse()) && !r.Leaving
 		})
 	}
 }
@@ -30,7 +45,7 @@ func (r *relay) prune() {
 // inUse lists the wakes that may still be answered or routed.
 func (r *relay) inUse() []string {
 	var ids []string
-	for _, a := range r.agents {
+	for _, a := range r.Agents.All() {
 		ids = append(append(ids, a.OpenPrompts...), a.Held, a.Deciding)
 	}
 	return ids
@@ -39,30 +54,26 @@ func (r *relay) inUse() []string {
 // tidy removes what killed hooks and dead agents left behind, and gives up on destinations that are never tried.
 func (r *relay) tidy() {
 	var living, inUse []string
-	r.change(func() {
-		for _, a := range r.agents {
-			if a.State != wake.StateTerminated {
+	r.Change(func() {
+		for _, a := range r.Agents.All() {
+			if a.Living() {
 				living = append(living, a.SessionID)
 			} else if time.Since(a.Since) > journal.Lately {
-				r.forget(a)
+				r.Agents.Forget(a.Handle)
+				r.intake.Forget(a.Handle)
+				r.outbox.Forget(a.Handle)
 			}
 		}
-		for _, o := range r.outlets {
-			for _, q := range o.queues {
-				if !o.working() && r.config != nil {
-					r.giveUp(o, q, time.Now(), "the destination is stopped, or no longer in the config")
-				}
-			}
-		}
+		r.outbox.GiveUpOnStopped()
 		inUse = r.inUse()
 	})
-	session.Sweep(r.dirs, living)
-	for _, id := range mailbox.List(r.dirs) {
-		if box := mailbox.Of(r.dirs, id); !slices.Contains(inUse, id) && box.Age() > time.Hour {
+	session.Sweep(r.Dirs, living)
+	for _, id := range mailbox.List(r.Dirs) {
+		if box := mailbox.Of(r.Dirs, id); !slices.Contains(inUse, id) && box.Age() > time.Hour {
 			box.Close()
 		}
 	}
-	for _, dir := range append(spool.Folders(r.dirs), r.dirs.Mailboxes(), r.dirs.Cursors()) {
+	for _, dir := range append(spool.Folders(r.Dirs), r.Dirs.Mailboxes(), r.Dirs.Cursors()) {
 		removeDrafts(dir)
 	}
 }
@@ -78,17 +89,5 @@ func removeDrafts(dir string) {
 		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()).Abs() > abandoned {
 			_ = os.Remove(filepath.Join(dir, entry.Name()))
 		}
-	}
-}
-
-func (r *relay) forget(a *agent) {
-	delete(r.agents, a.Handle)
-	for _, id := range append([]string{a.SessionID}, a.Former...) {
-		if r.sessions[id] == a {
-			delete(r.sessions, id)
-		}
-	}
-	for _, o := range r.outlets {
-		delete(o.lastServed, a.Handle)
 	}
 }

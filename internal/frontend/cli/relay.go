@@ -31,15 +31,8 @@ and it leaves after five minutes with nothing to deliver or watch.`,
 				fmt.Fprintf(a.Err, "%v\nWakes are stored, and delivered once this is mended.\n", err)
 			}
 			for {
-				err := relay.Serve(command.Context(), a.Dirs, a.Programs, a.Kinds, stay)
-				switch {
-				case onDemand && relay.StandBy(command.Context(), a.Dirs, err):
-					continue
-				case !errors.Is(err, relay.ErrRunning):
-					return err
-				case onDemand:
-					return nil
-				case !stay:
+				err := relay.Serve(command.Context(), relay.Options{Dirs: a.Dirs, Programs: a.Programs, Kinds: a.Kinds, Stay: stay, OnDemand: onDemand})
+				if !stay || !errors.Is(err, relay.ErrRunning) {
 					return err
 				}
 				if _, err := a.client().Stop(command.Context()); err != nil {

@@ -41,9 +41,11 @@ type Agent struct {
 	fleet.Agent
 	// Base is the state of the main thread, under any open prompt.
 	Base    wake.State `json:"base"`
-	Prompts []*Prompt  `json:"prompts,omitempty"`
+	Prompts []Prompt   `json:"prompts,omitempty"`
 	// Unattended are the routed wakes that a new prompt will settle.
 	Unattended []string `json:"unattended,omitempty"`
+	// LastAnswer is the summary of the last finished turn. It becomes LastLine again when a later wake is no longer true.
+	LastAnswer string `json:"last_answer,omitempty"`
 	// TurnWake ended the last turn, if no new one has begun. NoIdle is why its idle notice is not to be routed.
 	TurnWake string `json:"turn_wake,omitempty"`
 	NoIdle   string `json:"no_idle,omitempty"`
@@ -81,6 +83,8 @@ type Prompt struct {
 	Mailbox   bool  `json:"mailbox,omitempty"`
 	Remembers bool  `json:"remembers,omitempty"`
 	Offset    int64 `json:"offset,omitempty"`
+	// Muted is true while a mute keeps the prompt from being routed.
+	Muted bool `json:"muted,omitempty"`
 	// Seen is true once the dialog was on the screen.
 	Seen bool `json:"seen,omitempty"`
 	// Posted is an answer that the hook has yet to take; Keyed is who last pressed keys at the dialog.
@@ -97,6 +101,8 @@ type Destination struct {
 	// HaltedUnder is the stamp of the config under which the destination was stopped.
 	HaltedUnder string    `json:"halted_under,omitempty"`
 	PausedUntil time.Time `json:"paused_until,omitzero"`
+	// PausedUnder is the fingerprint of the destination's table when the service asked for the pause.
+	PausedUnder string `json:"paused_under,omitempty"`
 	// Attempts are those of the last minute, for the rate limit.
 	Attempts []time.Time         `json:"attempts,omitempty"`
 	Breakers map[string]*Breaker `json:"breakers,omitempty"`

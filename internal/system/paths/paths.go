@@ -65,6 +65,12 @@ func (d Dirs) Journal() string { return filepath.Join(d.State, "journal.db") }
 // Log is the size-capped log of the hook and the relay.
 func (d Dirs) Log() string { return filepath.Join(d.State, "wakerelay.log") }
 
+// ConfigSeen is an empty file that exists while the config file does. ConfigAway is its name once that has gone.
+func (d Dirs) ConfigSeen() string { return filepath.Join(d.State, "config-v1.seen") }
+
+// ConfigAway has the time at which the config file was first missed.
+func (d Dirs) ConfigAway() string { return filepath.Join(d.State, "config-v1.away") }
+
 // RelayLock is held by the one relay of this state folder.
 func (d Dirs) RelayLock() string { return filepath.Join(d.State, "relay.lock") }
 

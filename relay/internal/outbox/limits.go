@@ -1,4 +1,4 @@
-package relay
+package outbox
 
 import (
 	"math"
@@ -42,46 +42,46 @@ func within(at, now time.Time, longest time.Duration) time.Time {
 	return now.Add(min(at.Sub(now), longest))
 }
 
-func boundTimes(state *journal.Destination, now time.Time) {
-	state.PausedUntil = within(state.PausedUntil, now, longestPause)
-	for i, at := range state.Attempts {
-		state.Attempts[i] = within(at, now, 0)
+func boundTimes(stored *journal.Destination, now time.Time) {
+	stored.PausedUntil = within(stored.PausedUntil, now, longestPause)
+	for i, at := range stored.Attempts {
+		stored.Attempts[i] = within(at, now, 0)
 	}
-	for _, breaker := range state.Breakers {
+	for _, breaker := range stored.Breakers {
 		breaker.ProbeAt = within(breaker.ProbeAt, now, probeAfter)
 	}
 }
 
 // allowance is how many more messages the rate limit permits now, and with none, when it next does.
-func (o *outlet) allowance(now time.Time) (left int, next time.Time) {
-	limit := o.sender.RatePerMinute
+func (d *destination) allowance(now time.Time) (left int, next time.Time) {
+	limit := d.instance.RatePerMinute
 	if limit == 0 {
 		return math.MaxInt, now
 	}
-	o.state.Attempts = slices.DeleteFunc(o.state.Attempts, func(at time.Time) bool { return now.Sub(at) >= rateWindow })
-	if over := len(o.state.Attempts) - limit; over >= 0 {
-		return 0, o.state.Attempts[over].Add(rateWindow)
+	d.stored.Attempts = slices.DeleteFunc(d.stored.Attempts, func(at time.Time) bool { return now.Sub(at) >= rateWindow })
+	if over := len(d.stored.Attempts) - limit; over >= 0 {
+		return 0, d.stored.Attempts[over].Add(rateWindow)
 	}
-	return limit - len(o.state.Attempts), now
+	return limit - len(d.stored.Attempts), now
 }
 
-func (o *outlet) countAttempt(now time.Time) {
-	if o.sender.RatePerMinute > 0 {
-		o.state.Attempts, o.unsaved = append(o.state.Attempts, now), true
+func (d *destination) countAttempt(now time.Time) {
+	if d.instance.RatePerMinute > 0 {
+		d.stored.Attempts, d.unsaved = append(d.stored.Attempts, now), true
 	}
 }
 
 // uncountAttempt is for an attempt that never reached the service.
-func (o *outlet) uncountAttempt(began time.Time) {
-	if at := slices.IndexFunc(o.state.Attempts, began.Equal); at >= 0 {
-		o.state.Attempts, o.unsaved = slices.Delete(o.state.Attempts, at, at+1), true
+func (d *destination) uncountAttempt(began time.Time) {
+	if at := slices.IndexFunc(d.stored.Attempts, began.Equal); at >= 0 {
+		d.stored.Attempts, d.unsaved = slices.Delete(d.stored.Attempts, at, at+1), true
 	}
 }
 
 // breakerAllows says from when an agent may use a lane, and whether only as its one probe.
 // Failures that all came from one agent may be that agent's own, and hold up no other.
-func (o *outlet) breakerAllows(lane, handle string) (from time.Time, alone bool) {
-	breaker := o.state.Breakers[lane]
+func (d *destination) breakerAllows(lane, handle string) (from time.Time, alone bool) {
+	breaker := d.stored.Breakers[lane]
 	switch {
 	case breaker == nil || breaker.Failures < failuresToOpen:
 		return time.Time{}, false
@@ -91,14 +91,14 @@ func (o *outlet) breakerAllows(lane, handle string) (from time.Time, alone bool)
 	return breaker.ProbeAt, true
 }
 
-func (o *outlet) failed(lane, handle string, now time.Time) {
-	if o.state.Breakers == nil {
-		o.state.Breakers = map[string]*journal.Breaker{}
+func (d *destination) failed(lane, handle string, now time.Time) {
+	if d.stored.Breakers == nil {
+		d.stored.Breakers = map[string]*journal.Breaker{}
 	}
-	breaker := o.state.Breakers[lane]
+	breaker := d.stored.Breakers[lane]
 	if breaker == nil {
 		breaker = &journal.Breaker{Culprit: handle}
-		o.state.Breakers[lane] = breaker
+		d.stored.Breakers[lane] = breaker
 	}
 	if breaker.Culprit != handle {
 		breaker.Culprit = ""
@@ -108,11 +108,32 @@ func (o *outlet) failed(lane, handle string, now time.Time) {
 	}
 }
 
-func (o *outlet) succeeded(lane string) {
-	if breaker := o.state.Breakers[lane]; breaker != nil {
+func (d *destination) succeeded(lane string) {
+	if breaker := d.stored.Breakers[lane]; breaker != nil {
 		breaker.Successes, breaker.ProbeAt = breaker.Successes+1, time.Time{}
 		if breaker.Failures < failuresToOpen || breaker.Successes >= successesToClose {
-			delete(o.state.Breakers, lane)
+			delete(d.stored.Breakers, lane)
 		}
 	}
+}
+
+// pause obeys a service that asked for a wait.
+func (d *destination) pause(by *instance, until time.Time) {
+	if by.config.Fingerprint() == d.fingerprint() {
+		d.stored.PausedUntil, d.stored.PausedUnder = until, d.fingerprint()
+	}
+}
+
+func (d *destination) fingerprint() string {
+	if d.instance == nil {
+		return ""
+	}
+	return d.instance.config.Fingerprint()
+}
+
+// resume clears all that keeps a destination from being tried: a halt, a pause and open circuits.
+func (d *destination) resume() {
+	d.stored.HaltedUnder, d.stored.Breakers = "", nil
+	d.stored.PausedUntil, d.stored.PausedUnder = time.Time{}, ""
+	d.waitUntil, d.unsaved = time.Time{}, true
 }

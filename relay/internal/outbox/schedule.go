@@ -1,4 +1,4 @@
-package relay
+package outbox
 
 import (
 	"cmp"
@@ -17,22 +17,19 @@ const (
 )
 
 // schedule starts every attempt that may start, and sets the timer for the next.
-func (r *relay) schedule(now time.Time) {
-	if r.leaving {
-		return
-	}
+func (o *Outbox) schedule(now time.Time) {
 	next := now.Add(time.Hour)
-	for _, o := range r.outlets {
-		for o.working() && len(o.queues) > 0 {
-			q, at := r.nextQueue(o, now)
+	for _, d := range o.destinations {
+		for d.working() && len(d.queues) > 0 {
+			q, at := o.nextQueue(d, now)
 			if q == nil {
 				next = earliest(next, at)
 				break
 			}
-			r.start(o, q.lane, r.gather(o, q, now), now)
+			o.start(d, q.lane, o.gather(d, q, now), now)
 		}
 	}
-	r.timer.Reset(next.Sub(now))
+	o.timer.Reset(next.Sub(now))
 }
 
 func earliest(a, b time.Time) time.Time {
@@ -45,24 +42,24 @@ func earliest(a, b time.Time) time.Time {
 func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }
 
 // nextQueue is the queue whose turn it is, or else when to look again.
-func (r *relay) nextQueue(o *outlet, now time.Time) (chosen *queue, next time.Time) {
-	_, allowed := o.allowance(now)
+func (o *Outbox) nextQueue(d *destination, now time.Time) (chosen *queue, next time.Time) {
+	_, allowed := d.allowance(now)
 	next = now.Add(time.Hour)
-	for handle, q := range o.queues {
+	for handle, q := range d.queues {
 		if q.busy {
 			continue
 		}
-		lane := r.laneOf(o, q)
-		probe, alone := o.breakerAllows(lane, handle)
-		if running := o.running[lane]; running >= o.sender.Concurrency || alone && running > 0 {
+		lane := o.laneOf(d, q)
+		probe, alone := d.breakerAllows(lane, handle)
+		if running := d.running[lane]; running >= d.instance.Concurrency || alone && running > 0 {
 			continue
 		}
 		head := q.jobs[0]
 		// A breaker does not keep a wake from its last attempt.
-		probe = earliest(probe, latest(head.FirstDue.Add(r.giveUpAfter(o)), head.At))
-		if at := latest(head.At, probe, allowed, o.state.PausedUntil, o.waitUntil); at.After(now) {
+		probe = earliest(probe, latest(head.FirstDue.Add(o.giveUpAfter(d)), head.At))
+		if at := latest(head.At, probe, allowed, d.stored.PausedUntil, d.waitUntil); at.After(now) {
 			next = earliest(next, at)
-		} else if chosen == nil || o.before(head, chosen.jobs[0]) {
+		} else if chosen == nil || d.before(head, chosen.jobs[0]) {
 			chosen = q
 		}
 	}
@@ -70,16 +67,16 @@ func (r *relay) nextQueue(o *outlet, now time.Time) (chosen *queue, next time.Ti
 }
 
 // before is fair across agents: the one served longest ago goes first, then the older wake.
-func (o *outlet) before(a, b *job) bool {
-	return cmp.Or(cmp.Compare(o.lastServed[a.Handle], o.lastServed[b.Handle]), cmp.Compare(a.Seq, b.Seq)) < 0
+func (d *destination) before(a, b *job) bool {
+	return cmp.Or(cmp.Compare(d.lastServed[a.Handle], d.lastServed[b.Handle]), cmp.Compare(a.Seq, b.Seq)) < 0
 }
 
-func (r *relay) laneOf(o *outlet, q *queue) string {
-	if q.lanesOf != o.sender {
-		q.lane, q.lanesOf = "", o.sender
-		if laned, ok := o.sender.Destination.(delivery.Laned); ok {
-			entry, err := r.journal.Entry(q.jobs[0].ID)
-			r.journal.Fail(err)
+func (o *Outbox) laneOf(d *destination, q *queue) string {
+	if q.laneFrom != d.instance {
+		q.lane, q.laneFrom = "", d.instance
+		if laned, ok := d.instance.Destination.(delivery.Laned); ok {
+			entry, err := o.state.Journal.Entry(q.jobs[0].ID)
+			o.state.Journal.Fail(err)
 			q.lane = laned.Lane(entry.Wake)
 		}
 	}
@@ -87,38 +84,33 @@ func (r *relay) laneOf(o *outlet, q *queue) string {
 }
 
 // gather is what the next message stands for, oldest first: one wake, or a backlog that is better sent as one.
-func (r *relay) gather(o *outlet, first *queue, now time.Time) []*job {
+func (o *Outbox) gather(d *destination, first *queue, now time.Time) []*job {
 	single := first.jobs[:1:1]
 	most := largestDigest
 	switch {
-	case o.sender.Merge:
+	case d.instance.Merge:
 		most = largestMerge
-	case !o.sender.People || r.isOpenPrompt(single[0]):
+	case !d.instance.People || o.isOpenPrompt(single[0].Handle, single[0].ID):
 		return slices.Clone(single)
 	}
 	var due []*job
-	for _, q := range o.queues {
-		if q.busy || r.laneOf(o, q) != first.lane {
+	for _, q := range d.queues {
+		if q.busy || o.laneOf(d, q) != first.lane {
 			continue
 		}
 		for _, j := range q.jobs[:min(len(q.jobs), most)] {
 			// An open prompt keeps its own alert, with its buttons.
-			if j.FirstDue.After(now) || !o.sender.Merge && r.isOpenPrompt(j) {
+			if j.FirstDue.After(now) || !d.instance.Merge && o.isOpenPrompt(j.Handle, j.ID) {
 				break
 			}
 			due = append(due, j)
 		}
 	}
 	slices.SortFunc(due, func(a, b *job) int { return cmp.Compare(a.Seq, b.Seq) })
-	room, _ := o.allowance(now)
+	room, _ := d.allowance(now)
 	stale := len(due) >= digestFrom && now.Sub(due[0].FirstDue) >= staleAfter
-	if len(due) > 0 && (o.sender.Merge || stale || len(due) > room) {
+	if len(due) > 0 && (d.instance.Merge || stale || len(due) > room) {
 		return due[:min(len(due), most)]
 	}
 	return slices.Clone(single)
-}
-
-func (r *relay) isOpenPrompt(j *job) bool {
-	a := r.agents[j.Handle]
-	return a != nil && a.prompt(j.ID) != nil
 }

@@ -1,4 +1,4 @@
-package relay
+package agents
 
 import (
 	"fmt"
@@ -10,9 +10,9 @@ import (
 )
 
 // actions lists the commands that are valid in the wake's state. own is the prompt that the wake is, if it is one.
-func (a *agent) actions(w *wake.Wake, own *journal.Prompt, routed bool) []string {
+func (a *Agent) actions(w *wake.Wake, own *journal.Prompt, routed bool) []string {
 	if own == nil && len(a.Prompts) > 0 && w.State != wake.StateTerminated {
-		own = a.Prompts[0]
+		own = &a.Prompts[0]
 	}
 	if own != nil {
 		return append([]string{}, own.Actions...)
@@ -27,7 +27,7 @@ func (a *agent) actions(w *wake.Wake, own *journal.Prompt, routed bool) []string
 		verbs = []string{"choose <n>", "esc", "snapshot"}
 	}
 	actions := sends(w, a.Origin.Pane != nil, verbs...)
-	if routed && !informs(w.Status) {
+	if routed && w.Trigger.Defaults().Audience != wake.ForInformation {
 		actions = append(actions, "wakerelay ack "+w.ID)
 	}
 	return actions
@@ -46,7 +46,7 @@ func sends(w *wake.Wake, inPane bool, verbs ...string) []string {
 func promptActions(w *wake.Wake, p *journal.Prompt, inPane bool) []string {
 	var flags []string
 	switch prompt := w.Prompt; {
-	case !answerable(prompt, p, inPane):
+	case !Answerable(prompt, p, inPane):
 		choose := "choose <n>"
 		if prompt.Kind != wake.PromptQuestion {
 			choose += " --prompt " + w.ID
@@ -67,8 +67,8 @@ func promptActions(w *wake.Wake, p *journal.Prompt, inPane bool) []string {
 	return slices.Concat(flags, sends(w, inPane, "esc", "snapshot"))
 }
 
-// answerable is true when `answer` has a way in: a hook that waits, or the keys of a permission dialog.
-func answerable(prompt *wake.Prompt, p *journal.Prompt, inPane bool) bool {
+// Answerable is true when `answer` has a way in: a hook that waits, or the keys of a permission dialog.
+func Answerable(prompt *wake.Prompt, p *journal.Prompt, inPane bool) bool {
 	return p.Mailbox || inPane && prompt.Kind == wake.PromptPermission && prompt.ToolName != ""
 }
 

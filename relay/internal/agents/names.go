@@ -1,21 +1,19 @@
-package relay
+package agents
 
 import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"strings"
-
-	"github.com/wakerelay/wakerelay/wake"
 )
 
-// handleFor is a plain word for any shell: the start of the agent_id, and digits from the session id.
-func handleFor(session wake.Session, digits int) string {
+// handleFor is a plain word for any shell: the start of the agent_id, and digits that come from the seed.
+func handleFor(agentID, seed string, digits int) string {
 	const longest = 12
-	slug := strings.Join(strings.FieldsFunc(strings.ToLower(session.AgentID), func(r rune) bool {
+	slug := strings.Join(strings.FieldsFunc(strings.ToLower(agentID), func(r rune) bool {
 		return (r < 'a' || r > 'z') && (r < '0' || r > '9')
 	}), "-")
-	sum := sha256.Sum256([]byte(session.SessionID))
+	sum := sha256.Sum256([]byte(seed))
 	return cmp.Or(strings.TrimRight(slug[:min(len(slug), longest)], "-"), "agent") + "-" + hex.EncodeToString(sum[:])[:digits]
 }
 
@@ -29,8 +27,8 @@ const (
 )
 
 // labelFor is a name that people can remember, such as "bold-otter".
-func labelFor(sessionID string) string {
-	sum := sha256.Sum256([]byte(sessionID))
+func labelFor(seed string) string {
+	sum := sha256.Sum256([]byte(seed))
 	first, second := strings.Fields(adjectives), strings.Fields(animals)
 	return first[int(sum[30])%len(first)] + "-" + second[int(sum[31])%len(second)]
 }

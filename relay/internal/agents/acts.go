@@ -1,0 +1,95 @@
+package agents
+
+import (
+	"slices"
+
+	"github.com/wakerelay/wakerelay/internal/fleet"
+)
+
+// AnswerBegun makes this the one answer that is on its way to a prompt.
+type AnswerBegun struct{ PromptID, By string }
+
+func (e AnswerBegun) apply(s *step) {
+	s.Answers = append(s.Answers, Answer{PromptID: e.PromptID, By: e.By})
+}
+
+// AnswerPosted is an answer that is about to go into the prompt's mailbox.
+type AnswerPosted struct {
+	PromptID string
+	fleet.Settlement
+}
+
+func (e AnswerPosted) apply(s *step) {
+	if p := s.Prompt(e.PromptID); p != nil {
+		p.Posted = &e.Settlement
+	}
+}
+
+// AnswerEnded follows every AnswerBegun.
+type AnswerEnded struct {
+	PromptID string
+	// Credit, if set, is who turned out to have settled the prompt.
+	Credit *fleet.Settlement
+}
+
+func (e AnswerEnded) apply(s *step) {
+	s.Answers = slices.DeleteFunc(s.Answers, func(answer Answer) bool { return answer.PromptID == e.PromptID })
+	switch p := s.Prompt(e.PromptID); {
+	case e.Credit == nil:
+	case p != nil:
+		s.closePrompt(*p, *e.Credit)
+	default:
+		s.settle(e.PromptID, *e.Credit, Nowhere)
+	}
+}
+
+// TypingBegun says who is about to type into the pane, so that they get the credit for what follows.
+type TypingBegun struct {
+	// Typist is credited with a prompt or a command that the agent then reports.
+	Typist string
+	// Keyed is credited if the prompt PromptID then ends at its dialog.
+	PromptID string
+	Keyed    fleet.Settlement
+}
+
+func (e TypingBegun) apply(s *step) {
+	s.Typist = e.Typist
+	if p := s.Prompt(e.PromptID); p != nil {
+		p.Keyed = &e.Keyed
+	}
+}
+
+// TypingEnded follows every TypingBegun.
+type TypingEnded struct {
+	// Failed is true when the keys did not settle a prompt, and cannot do so any more.
+	Failed bool
+}
+
+func (e TypingEnded) apply(s *step) {
+	s.Typist = ""
+	for i := range s.Prompts {
+		if e.Failed {
+			s.Prompts[i].Keyed = nil
+		}
+	}
+}
+
+// Decided is the orchestrators' word on the end of a turn whose hook waits for it (hook_mode "bidirectional").
+type Decided struct {
+	ID string
+	// Instruction is empty if the agent may stop.
+	Instruction string
+}
+
+func (e Decided) apply(s *step) {
+	if s.Deciding == e.ID {
+		s.endDecision(e.Instruction)
+	}
+}
+
+func (s *step) endDecision(instruction string) {
+	if s.Deciding != "" {
+		s.outcome.Mail = append(s.outcome.Mail, Mail{ID: s.Deciding, Instruction: instruction})
+		s.Deciding = ""
+	}
+}

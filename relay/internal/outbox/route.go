@@ -1,0 +1,170 @@
+package outbox
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/wakerelay/wakerelay/delivery"
+	"github.com/wakerelay/wakerelay/internal/fleet"
+	"github.com/wakerelay/wakerelay/internal/storage/journal"
+	"github.com/wakerelay/wakerelay/relay/internal/agents"
+	"github.com/wakerelay/wakerelay/wake"
+)
+
+// routing is a wake on its way into the journal and the queues.
+type routing struct {
+	journal.Entry
+	// withheld, keepOrigin and turnWake are Withheld, MayBeReleased and TurnWake of an agents.NewWake.
+	withheld, keepOrigin bool
+	turnWake             string
+}
+
+// publish stores a wake with its deliveries.
+func (o *Outbox) publish(made *agents.NewWake) {
+	o.route(&routing{
+		Entry:    journal.Entry{Seq: o.state.Journal.NextPosition(), Wake: made.Wake, Origin: &made.Origin, NotRouted: made.NotRouted, Settled: made.Settled},
+		withheld: made.Withheld, keepOrigin: made.MayBeReleased, turnWake: made.TurnWake,
+	})
+	if made.AwaitsDecision {
+		o.undecided[made.Session.Handle] = made.ID
+	}
+	if !made.Spooled {
+		o.state.AfterCommit(func() { _ = o.state.Journal.Sync() }) // If it is lost, so is the change of state, which is then found again.
+	}
+}
+
+// release routes a stored wake that was kept back. It gets a new place among routed wakes, so that no cursor has passed it.
+func (o *Outbox) release(id string) {
+	if entry, err := o.state.Journal.Entry(id); err == nil {
+		entry.NotRouted, entry.Routed = "", o.state.Journal.NextPosition()
+		o.route(&routing{Entry: entry})
+	}
+}
+
+// routeUnplanned routes the wakes that came while there was no good config.
+func (o *Outbox) routeUnplanned() {
+	for {
+		entries, err := o.state.Journal.Unplanned()
+		if o.state.Journal.Fail(err); len(entries) == 0 || !o.state.Journal.Sound() {
+			return
+		}
+		for _, entry := range entries {
+			late := &routing{Entry: entry}
+			o.state.Rename(&late.Wake.Session)
+			if a := o.state.Agents.Get(entry.Wake.Session.Handle); a != nil {
+				late.turnWake = a.TurnWake
+			}
+			o.route(late)
+		}
+	}
+}
+
+func (o *Outbox) route(r *routing) {
+	config, session := o.state.Config, r.Wake.Session
+	if config != nil && config.AgentFor(session.TmuxSessionName, session.AgentID).Off() && r.Wake.Trigger != wake.TriggerNotice {
+		r.NotRouted, r.withheld = "the agent is not enabled", true
+	}
+	if r.NotRouted == "" && r.Routed == 0 && !o.waitHasItsTurn(r) {
+		r.Routed = r.Seq
+	}
+	r.Unplanned = config == nil && !r.withheld
+	var planned []*job
+	if !r.withheld {
+		planned = o.plan(r)
+	}
+	if planned == nil && !r.Unplanned && !r.keepOrigin {
+		r.Origin = nil
+	}
+	o.state.Journal.PutEntry(&r.Entry)
+	for _, j := range planned {
+		o.state.Journal.PutDelivery(j.Delivery)
+		if j.State == fleet.Pending {
+			o.destinations[j.Destination].enqueue(j)
+		}
+	}
+}
+
+// plan makes a job for each destination that wants the wake. For a wake that is not noise, it notes why the others do not.
+func (o *Outbox) plan(r *routing) (planned []*job) {
+	for _, name := range slices.Sorted(maps.Keys(o.destinations)) {
+		d := o.destinations[name]
+		if d.instance == nil {
+			continue
+		}
+		if reason := d.leavesOut(r); reason == "" {
+			planned = append(planned, o.newJob(d, r))
+		} else if r.NotRouted == "" {
+			r.Filtered = append(r.Filtered, fleet.Filtered{Destination: name, Reason: reason})
+		}
+	}
+	return planned
+}
+
+// leavesOut says why the destination has nothing to do with a wake. It is empty if the destination wants it.
+func (d *destination) leavesOut(r *routing) (reason string) {
+	to, w := d.instance, &r.Wake
+	if reason := to.config.WhyDropped(w); reason != "" {
+		return reason
+	}
+	if w.Repeat && d.disturbs() {
+		return "a repeat disturbs nobody"
+	}
+	if enabled, _ := to.root.StatusEnabled(w.Status); to.config.Names(w) || to.People && enabled {
+		return ""
+	}
+	audience := w.Trigger.Defaults().Audience
+	if r.NotRouted != "" || audience == wake.ForInformation && d.disturbs() ||
+		audience == wake.ToOrchestrators && to.People || audience == wake.ToPeople && !to.People {
+		return fmt.Sprintf("it gets %s only if its triggers list that", w.Trigger)
+	}
+	return ""
+}
+
+// newJob is pending, unless a rule ends it at once.
+func (o *Outbox) newJob(d *destination, r *routing) *job {
+	to, w := d.instance, &r.Wake
+	j := &job{Queued: journal.Queued{ID: w.ID, Handle: w.Session.Handle}}
+	j.Seq, j.Destination, j.State = r.Seq, to.name, fleet.Pending
+	since := agents.Monotonic(w.Timestamp, time.Now())
+	if released := r.Routed > r.Seq; released {
+		since = time.Now()
+	}
+	j.FirstDue = since.Add(to.config.After.Duration)
+	j.At = j.FirstDue
+	enabled, set := to.root.StatusEnabled(w.Status)
+	switch chooser, chooses := to.Destination.(delivery.Chooser); {
+	case r.Settled != nil && (w.Prompt != nil || d.escalates()):
+		j.State, j.Detail = fleet.Withdrawn, "dealt with by "+r.Settled.By
+	case to.People && set && !enabled:
+		j.State, j.Detail = fleet.Skipped, "statuses."+string(w.Status)+".enabled is false"
+	// For people who are told at once, the quiet rules decide whether an idle notice is a welcome reminder.
+	case w.Trigger == wake.TriggerIdle && (!to.People || d.escalates()) && o.hasTurnWake(to.name, r.turnWake):
+		j.State, j.Detail = fleet.Skipped, "it has this turn's wake"
+	case d.backlog() >= largestBacklog:
+		j.State, j.Detail = fleet.Failed, fmt.Sprintf("%d wakes were already waiting for this destination", largestBacklog)
+	case chooses:
+		if j.Detail = chooser.Decline(*w); j.Detail != "" {
+			j.State = fleet.Skipped
+		}
+	}
+	return j
+}
+
+// waitHasItsTurn is true for an idle notice that would tell `wait` nothing, because it has had the turn's wake.
+func (o *Outbox) waitHasItsTurn(r *routing) bool {
+	if r.Wake.Trigger != wake.TriggerIdle || r.turnWake == "" {
+		return false
+	}
+	turn, _ := o.state.Journal.Entry(r.turnWake)
+	return turn.Routed > 0 && turn.Wake.State != wake.StateWorking
+}
+
+// hasTurnWake is true when a wake that told of the agent's rest has been delivered to a destination, or will be.
+func (o *Outbox) hasTurnWake(destination, id string) bool {
+	record, _ := o.state.Journal.Record(id)
+	return record.Wake.State != wake.StateWorking && slices.ContainsFunc(record.Deliveries, func(d fleet.Delivery) bool {
+		return d.Destination == destination && (d.State == fleet.Sent || d.State == fleet.Pending)
+	})
+}
