@@ -100,9 +100,9 @@ func defaultGuard() Guard {
 		Timeout:           Duration{3 * time.Second},
 		ProtectedBranches: []string{"main", "master"},
 		BlockedFiles: []string{
-			".env", ".env.*", "!*.example", "!*.sample", "!*.template", "!*.dist",
-			"id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "*.key", "*.p12", "*.pfx",
-			".netrc", ".pgpass", ".git-credentials", "*.tfstate",
+			".env", ".env.*", "!*.{example,sample,template,tmpl,tpl,dist,schema,defaults}", "!.env.{example,sample,schema}.*", "!.env.d.ts",
+			"id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "*.key", "*.pem", "*.p12", "*.pfx", "*.ppk",
+			".netrc", ".pgpass", ".pypirc", ".git-credentials", "*.tfstate", "*.tfstate.*",
 		},
 		AllowedRemotes: []string{"origin", "upstream"},
 		BranchPattern:  `^[a-z]+/[a-z0-9][a-z0-9._/-]*$`,

@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"os"
 	"slices"
 	"strings"
@@ -58,6 +59,12 @@ func branchOf(ref string) string {
 }
 
 func checkForcePush(r *run, s *step) {
+	if s.git == nil {
+		if branch, forced := forcedOnForge(s); forced {
+			r.protect(s, branch, "force-pushes")
+		}
+		return
+	}
 	for _, spec := range pushed(s) {
 		if spec.forced && !spec.deletes {
 			r.protect(s, spec.branch, "force-pushes")
@@ -65,31 +72,61 @@ func checkForcePush(r *run, s *step) {
 	}
 }
 
+// forcedOnForge reads a `gh repo sync --force`, or a `gh api` that moves a branch by force.
+func forcedOnForge(s *step) (branch string, forced bool) {
+	if s.runs("gh repo sync") {
+		sync := shell.ParseOptions(s.Args, "b,branch= s,source=")
+		return cmp.Or(sync.Value("branch"), shell.Unknown), sync.Has("force")
+	}
+	api, branch := apiCall(s)
+	body := ""
+	if api.Has("input") {
+		body = strings.Join(strings.Fields(s.contentOf(s.Dir, api.Value("input"))), "")
+	}
+	return branch, branch != "" && (slices.Contains(api.Values("field"), "force=true") || strings.Contains(body, `"force":true`))
+}
+
+// apiCall reads a `gh api`; branch is the one whose ref it addresses, or "".
+func apiCall(s *step) (api shell.Options, branch string) {
+	api = shell.ParseOptions(s.Args, "X,method= F,field= f,field= raw-field= H,header= input= q,jq=")
+	for _, operand := range api.Operands {
+		if _, name, ok := strings.Cut(operand, "/git/refs/heads/"); ok {
+			branch = name
+		}
+	}
+	return api, branch
+}
+
 func checkDeletion(r *run, s *step) {
-	var branches []string
 	switch {
 	case s.git == nil:
-		api := shell.ParseOptions(s.Args, "X,method=")
-		for _, operand := range api.Operands {
-			if _, branch, ok := strings.Cut(operand, "/git/refs/heads/"); ok && strings.EqualFold(api.Value("method"), "DELETE") && r.protects(branch) {
-				r.found("This deletes the protected branch %s.", branch)
-			}
+		if api, branch := apiCall(s); strings.EqualFold(api.Value("method"), "DELETE") && r.protects(branch) {
+			r.found("This deletes the protected branch %s.", branch)
 		}
 	case s.git.Sub == "push":
 		for _, spec := range pushed(s) {
 			if spec.deletes {
-				branches = append(branches, spec.branch)
+				r.protect(s, spec.branch, "deletes")
 			}
 		}
-	case !s.git.Has("delete") || s.git.Has("remotes") || len(s.git.Operands) == 0:
-	case s.git.Sub == "update-ref":
-		branches = []string{branchOf(s.git.Operands[0])}
-	default:
-		// Tidying up, as in `git branch --merged | xargs git branch -d`, is routine, and a local branch can be fetched again.
-		branches = slices.DeleteFunc(slices.Clone(s.git.Operands), func(name string) bool { return !shell.Known(name) })
+	case s.git.Has("delete") && len(s.git.Operands) > 0:
+		r.protect(s, branchOf(s.git.Operands[0]), "deletes")
 	}
-	for _, branch := range branches {
-		r.protect(s, branch, "deletes")
+}
+
+func checkLocalDeletion(r *run, _ *step) {
+	for _, s := range r.likelySteps {
+		if s.git == nil || s.git.Sub != "branch" || !s.git.Has("delete") || s.git.Has("remotes") {
+			continue
+		}
+		// Without force git deletes only what is merged, so an unknown name is no reason to warn.
+		forced := s.git.Has("force") || s.hasOption("-D")
+		for _, branch := range s.git.Operands {
+			// A star is the mark that git's own listing puts before the current branch.
+			if branch != "" && branch != "*" && (forced || shell.Known(branch)) {
+				r.protect(s, branch, "deletes")
+			}
+		}
 	}
 }
 
@@ -102,7 +139,9 @@ func (r *run) protect(s *step, branch, harm string) {
 	case "":
 		branch = r.defaultDestination(s)
 	case "HEAD":
-		branch = r.currentBranch(s)
+		if s.git != nil {
+			branch = r.currentBranch(s)
+		}
 	}
 	prefix, _, isGlob := strings.Cut(branch, "*")
 	known, _, _ := strings.Cut(strings.ReplaceAll(branch, shell.Backticks, shell.Unknown), shell.Unknown)

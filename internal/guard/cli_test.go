@@ -24,6 +24,7 @@ func TestGuardCheck(t *testing.T) {
 		{[]string{"git status"}, "", 0, "pass\n", "the guard is off"},
 		{[]string{"git commit -nm x"}, "", 1, "deny\n[SKIP_HOOKS]", "would deny"},
 		{[]string{"git push -f origin $b"}, "", 0, "warn\n[UNCHECKED]", ""},
+		{[]string{"--powershell", "Remove-Item -Recurse ~"}, "", 1, "[DESTROY]", ""},
 		{[]string{"-"}, "\ufeffgit commit -n\n", 1, "SKIP_HOOKS", ""},
 		{[]string{"--write", "a.txt"}, token, 1, "[SECRET]", ""},
 		{[]string{"--write", "a.txt"}, strings.Repeat("a", 17<<20), 1, "[TOO_LARGE]", ""},
@@ -73,4 +74,35 @@ func TestTheDocsListEveryCodeAndKindOfSecret(t *testing.T) {
 		t.Errorf("the docs list %q\nthe guard has %q", listed, want)
 	}
 	mentions(t, strings.Join(strings.Fields(docs), " "), secrets.Kinds()...)
+}
+
+func TestTheRulesToPasteDoWhatTheDocsSay(t *testing.T) {
+	_, section, _ := strings.Cut(testrig.NewBareHome(t).Read(testrig.Root()+"/docs/guard.md"), "## Protect cloud resources")
+	_, block, _ := strings.Cut(section, "```toml\n")
+	block, _, _ = strings.Cut(block, "```")
+	const table = `
+		NO_WIPE git filter-branch --force --tree-filter 'rm -rf src' -- --all
+		NO_WIPE crontab -r
+		NO_CLOUD_DELETE gh repo delete o/r --yes
+		NO_CLOUD_DELETE terraform destroy -auto-approve
+		NO_CLOUD_DELETE tofu -chdir=infra apply -destroy
+		NO_CLOUD_DELETE kubectl delete namespace prod
+		NO_CLOUD_DELETE kubectl --context a delete ns/prod
+		NO_CLOUD_DELETE aws s3 rb s3://prod-data --force
+		NO_CLOUD_DELETE aws --profile a rds delete-db-instance --db-instance-identifier b
+		NO_CLOUD_DELETE gcloud projects delete a
+		NO_DATA_LOSS psql -c 'DROP DATABASE production'
+		NO_DATA_LOSS echo 'drop table users;' | mysql shop
+		NO_DATA_LOSS psql <<END⏎TRUNCATE users;⏎END
+		NO_DATA_LOSS npx prisma migrate reset
+		NO_DATA_LOSS docker system prune -af --volumes
+		pass terraform plan -destroy; terraform apply -auto-approve; terraform destroy --help
+		pass kubectl get ns; kubectl delete pod a; kubectl delete ns a --dry-run=client
+		pass aws s3 ls; aws s3 rm s3://a/b; gh repo view; crontab -l
+		pass psql -c 'select 1'; grep -r 'DROP TABLE' .; docker compose down; docker system prune`
+	newUser(t, block).expectAll(table)
+	byDefault := newUser(t, "")
+	for _, row := range rows(table) {
+		byDefault.expect("pass", byDefault.bash(row.command))
+	}
 }

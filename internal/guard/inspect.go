@@ -11,7 +11,6 @@ import (
 	"github.com/wakerelay/wakerelay/internal/guard/git"
 	"github.com/wakerelay/wakerelay/internal/guard/shell"
 	"github.com/wakerelay/wakerelay/internal/program"
-	"github.com/wakerelay/wakerelay/internal/text/plain"
 )
 
 // maxFile is the largest file that is read from disk.
@@ -27,6 +26,8 @@ type inspection struct {
 	text   string
 	script shell.Script
 	steps  []*step
+	// likelySteps are the steps with the likeliest values in place of unknown ones.
+	likelySteps []*step
 	// tooLarge and unfollowed say why some of the call was not seen.
 	tooLarge, unfollowed string
 }
@@ -61,6 +62,10 @@ func inspect(ctx context.Context, c Call, policy *policy) *inspection {
 	if len(call.steps) == 0 {
 		call.steps = []*step{{}}
 	}
+	call.likelySteps = call.steps
+	if c.Kind == program.CallCommand {
+		call.likelySteps = call.simulate()
+	}
 	return call
 }
 
@@ -89,67 +94,9 @@ func (c *inspection) inspectCommand(command string) {
 		c.tooLarge = fmt.Sprintf("The command is longer than %d KiB.", shell.MaxSource>>10)
 		return
 	}
-	c.script = *shell.Parse(command, c.Cwd, nil)
-	budget := 16
-	c.addSteps(&c.script, &budget)
-}
-
-// addSteps follows git into its aliases and the commands that it is told to run, budget times at most.
-func (c *inspection) addSteps(script *shell.Script, budget *int) {
-	if script.Err != nil {
-		c.unfollowed = "The command could not be followed to its end: " + script.Err.Error() + "."
-	}
-	for _, command := range script.Commands {
-		next := &step{Command: *command, earlier: slices.Clip(c.steps)}
-		for _, change := range command.Changes {
-			next.files = append(next.files, file{Change: change, partial: change.Appends})
-		}
-		c.steps = append(c.steps, next)
-		if command.Name != "git" {
-			continue
-		}
-		next.git = git.Parse(command)
-		if *budget < 0 {
-			continue
-		}
-		for _, source := range c.runByGit(next) {
-			if *budget--; *budget < 0 {
-				c.unfollowed = "The command has too many git aliases to follow."
-				break
-			}
-			c.addSteps(shell.Parse(source, command.Dir, command.Env), budget)
-		}
-	}
-}
-
-func (c *inspection) runByGit(s *step) []string {
-	args := s.git.Args
-	switch {
-	case s.git.Sub == "rebase":
-		return s.git.Values("exec")
-	case s.git.Sub == "submodule" && slices.Contains(args, "foreach"):
-		return []string{strings.Join(shell.ParseLeadingOptions(args[slices.Index(args, "foreach")+1:], "").Operands, " ")}
-	case !s.git.MayBeAlias():
-		return nil
-	}
-	config, _ := c.gitConfig(s) // what could be read will do
-	alias := config.Get("alias." + s.git.Sub)
-	if alias == "" {
-		return nil
-	}
-	source, isShell := strings.CutPrefix(alias, "!")
-	if !isShell {
-		source = "git" + quoted(s.Args[:len(s.Args)-len(args)-1]) + " " + alias
-	}
-	return []string{source + quoted(args)}
-}
-
-func quoted(args []string) string {
-	var out strings.Builder
-	for _, arg := range args {
-		out.WriteString(" " + plain.Quote(arg))
-	}
-	return out.String()
+	first := follower{call: c, parse: shell.Parse}
+	c.script = *first.start()
+	c.steps, c.unfollowed = first.steps, first.unfollowed
 }
 
 // gitConfig is git's configuration as a step will find it, with what the call itself sets.
@@ -210,21 +157,30 @@ func (s *step) contentOf(dir, name string) string {
 	if name == "-" || name == "/dev/stdin" {
 		return s.Stdin
 	}
-	path, appended := shell.Resolve(dir, name), ""
+	path := shell.Resolve(dir, name)
+	written, whole := s.writtenTo(path)
+	if whole {
+		return written
+	}
+	if content, ok := readFile(path); ok {
+		return content + written
+	}
+	return shell.Unknown + written
+}
+
+// writtenTo is what the steps before s write to a file. Unless whole, that is appended to what the file has.
+func (s *step) writtenTo(path string) (text string, whole bool) {
 	for _, before := range slices.Backward(s.earlier) {
 		for _, written := range before.files {
 			if written.Path != path {
 				continue
 			}
-			if appended = written.Content + appended; !written.Appends {
-				return appended
+			if text = written.Content + text; !written.Appends {
+				return text, true
 			}
 		}
 	}
-	if content, ok := readFile(path); ok {
-		return content + appended
-	}
-	return shell.Unknown + appended
+	return text, false
 }
 
 // readFile reads nothing that could be endless, such as a pipe.

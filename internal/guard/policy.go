@@ -76,7 +76,16 @@ func (p *policy) protects(branch string) bool { return anyFits(p.ProtectedBranch
 
 // blocks asks each list by itself, so that a project's "!" cannot undo the user's entry.
 func (p *policy) blocks(path string) bool {
-	return p.lists(p.BlockedFiles, path) || p.lists(p.project.BlockedFiles, path)
+	return p.lists(p.BlockedFiles, path) && !p.isPublicByDefault(path) || p.lists(p.project.BlockedFiles, path)
+}
+
+// isPublicByDefault is true for a certificate or a public key that only the default list's "*.pem" blocks.
+func (p *policy) isPublicByDefault(path string) bool {
+	if filepath.Ext(path) != ".pem" || !slices.Equal(p.BlockedFiles, registry.Defaults().Guard.BlockedFiles) {
+		return false
+	}
+	content, _ := readFile(path)
+	return !strings.Contains(content, "PRIVATE KEY") && (strings.Contains(content, "BEGIN CERTIFICATE") || strings.Contains(content, "PUBLIC KEY"))
 }
 
 func fits(pattern, name string) bool {

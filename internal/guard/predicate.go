@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wakerelay/wakerelay/internal/guard/shell"
 	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/registry"
 )
@@ -55,6 +56,9 @@ func (s subject) hasContent(expressions []string) bool {
 	text := s.call.text
 	if s.call.Kind == program.CallCommand {
 		text = strings.TrimSpace(s.step.Name+" "+strings.Join(s.step.Args, " ")) + "\n" + s.file.Content
+		if s.step.Stdin != shell.Unknown && s.step.Stdin != s.file.Content {
+			text += s.step.Stdin
+		}
 	}
 	_, found := firstMatch(expressions, strings.TrimSuffix(text, "\n"))
 	return found
@@ -104,7 +108,7 @@ func (s *step) hasOption(option string) bool {
 		if fits(option, arg) || strings.HasPrefix(arg, option+"=") {
 			return true
 		}
-		if len(arg) > 1 && arg[0] == '-' && arg[1] != '-' {
+		if len(arg) > 1 && arg[0] == '-' && arg[1] != '-' && !strings.Contains(arg, "=") {
 			letters += arg[1:]
 		}
 	}

@@ -36,7 +36,7 @@ func (a *App) guardSetup() (setup guard.Setup, cwd string, err error) {
 }
 
 func (a *App) guardCheckCommand() *cobra.Command {
-	var asJSON bool
+	var asJSON, powerShell bool
 	var write string
 	command := &cobra.Command{
 		Use:   "check COMMAND",
@@ -56,6 +56,9 @@ It exits 1 for a denial. It works while the guard is off, and uses up no excepti
 			if err != nil {
 				return err
 			}
+			if powerShell {
+				call.Shell = program.PowerShell
+			}
 			call.Cwd, call.Tool = cwd, claude.ToolFor(call.Kind, call.Shell)
 			report := guard.Try(command.Context(), setup, call)
 			if err := a.printGuardReport(report, guard.Active(setup), asJSON); err != nil {
@@ -68,6 +71,7 @@ It exits 1 for a denial. It works while the guard is off, and uses up no excepti
 		},
 	}
 	command.Flags().BoolVar(&asJSON, "json", false, "print the verdict and findings as JSON")
+	command.Flags().BoolVar(&powerShell, "powershell", false, "read the command as PowerShell")
 	command.Flags().StringVar(&write, "write", "", "check writing stdin to `FILE`, in place of a command")
 	return command
 }

@@ -30,6 +30,8 @@ func Stricter(a, b Level) Level {
 // The built-in codes.
 const (
 	Secret           = "SECRET"
+	Destroy          = "DESTROY"
+	DiscardWork      = "DISCARD_WORK"
 	SkipHooks        = "SKIP_HOOKS"
 	ForcePush        = "FORCE_PUSH"
 	DeleteBranch     = "DELETE_BRANCH"
@@ -82,6 +84,14 @@ const (
 // Catalogue has every built-in code.
 var Catalogue = [...]Entry{
 	{Secret, Deny, "A key, token, private key or URL password in a command or in written content.", hintSecret},
+	{
+		Destroy, Deny, "Removing or overwriting the whole of the root, the home folder, a system folder, a disk, the project, its .git or another worktree.",
+		"Name only what has to go. Write ${NAME:?} for a variable that may be empty, put && after cd, and remove a worktree with git worktree remove. If all of it has to go, ask the user.",
+	},
+	{
+		DiscardWork, Deny, "A git command that would throw away work that is not committed.",
+		"Keep the work first: commit it, or run git stash push --include-untracked. Apply a stash entry before you drop it. If the work has to go, ask the user.",
+	},
 	{SkipHooks, Deny, "Skipping or disabling git hooks.", "Run it with the hooks on. If a hook fails, fix what it reports."},
 	{ForcePush, Deny, "A forced push to a protected branch.", "Push to another branch and open a pull request, or undo with git revert."},
 	{DeleteBranch, Deny, "Deleting a protected branch, here or on a remote.", "Leave the branch in place, and ask its owner if it has to go."},
@@ -91,7 +101,7 @@ var Catalogue = [...]Entry{
 		"Put the text in single quotes or in a heredoc opened with <<'EOF'. To run a command on purpose, write $(command).",
 	},
 	{TooLarge, Deny, "A call too large to check.", "Split it into smaller calls."},
-	{Unchecked, Warn, "A command that could not be followed, or a forced push or deletion whose branch is not known.", "Write it plainly, with names in place of variables."},
+	{Unchecked, Warn, "A command that could not be followed, or a dangerous one whose branch, folder or files are not known.", "Write it plainly, with names in place of variables."},
 	{BackticksAny, Off, "Backticks that the shell would run, in any command.", "Write $(command) to run a command, and put literal backticks in single quotes."},
 	{Gitleaks, Off, "Whatever gitleaks finds in a command or in written content.", hintSecret},
 	{CommitSignoff, Off, "A commit without a sign-off.", "Add -s to git commit."},

@@ -96,19 +96,33 @@ func optionsOf(sub string) string {
 		return strategy + "no-verify verbose x,exec= onto= C="
 	case "am":
 		return "n,no-verify S,gpg-sign? C= p= directory= exclude= include="
-	case "tag", "notes", "stash":
+	case "stash":
+		return "m,message= u,include-untracked a,all S,staged"
+	case "reset":
+		return "hard help soft"
+	case "restore":
+		return "s,source= S,staged W,worktree p,patch"
+	case "clean":
+		return "f,force n,dry-run i,interactive e,exclude="
+	case "rm", "submodule", "checkout-index":
+		return "f,force n,dry-run a,all cached prefix="
+	case "reflog":
+		return "n,dry-run expire= expire-unreachable="
+	case "for-each-ref":
+		return "format= sort= merged="
+	case "tag", "notes":
 		return message + "u,local-user?"
 	case "add":
 		return "n,dry-run f,force A,all u,update chmod= pathspec-from-file="
 	case "branch":
-		return "d,delete D,delete r,remotes m,move M,move c,copy C,copy l,list a,all v,verbose u,set-upstream-to= unset-upstream show-current " +
+		return "d,delete D,delete f,force r,remotes m,move M,move c,copy C,copy l,list a,all v,verbose u,set-upstream-to= unset-upstream show-current " +
 			"edit-description contains merged points-at= sort= format= t,track?"
 	case "checkout":
-		return "b,create= B,create= orphan= d,detach t,track? p,patch"
+		return "b,create= B,create= orphan= d,detach t,track? p,patch f,force"
 	case "switch":
-		return "c,create= C,create= force-create= force orphan= d,detach t,track?"
+		return "c,create= C,create= force-create= f,force discard-changes orphan= d,detach t,track?"
 	case "worktree":
-		return "b,create= B,create= reason="
+		return "b,create= B,create= reason= f,force"
 	case "config":
 		return "f,file= blob= t,type= default= comment= value= get get-all get-regexp l,list unset unset-all"
 	case "remote":
@@ -121,9 +135,9 @@ func optionsOf(sub string) string {
 
 // MayBeAlias is false for the subcommands in everyday use, which no alias can replace.
 func (c *Command) MayBeAlias() bool {
-	const builtIn = " add am apply archive bisect blame branch bundle cat-file check-attr check-ignore checkout cherry cherry-pick clean clone " +
+	const builtIn = " add am apply archive bisect blame branch bundle cat-file check-attr check-ignore checkout checkout-index cherry cherry-pick clean clone " +
 		"commit config count-objects describe diff diff-files diff-index diff-tree fetch for-each-ref format-patch fsck gc grep hash-object " +
-		"help init lfs log ls-files ls-remote ls-tree merge merge-base merge-tree mv name-rev notes prune pull push range-diff rebase reflog " +
+		"help init lfs log ls-files ls-remote ls-tree merge merge-base merge-tree mv name-rev notes prune pull push range-diff read-tree rebase reflog " +
 		"remote reset restore rev-list rev-parse revert rm shortlog show show-branch show-ref sparse-checkout stash status submodule switch " +
 		"symbolic-ref tag update-index update-ref var verify-commit verify-tag version worktree "
 	return c.Sub != "" && shell.Known(c.Sub) && !strings.Contains(builtIn, " "+c.Sub+" ")

@@ -17,7 +17,11 @@ import (
 type Repo struct {
 	Dir              string
 	gitDir, workTree string
+	env              []string
 }
+
+// ErrRefused marks an error that git itself reported.
+var ErrRefused = errors.New("git said")
 
 // ask returns git's output, and false when git answered "no" by exit status 1.
 func (r Repo) ask(ctx context.Context, args ...string) (string, bool, error) {
@@ -26,7 +30,7 @@ func (r Repo) ask(ctx context.Context, args ...string) (string, bool, error) {
 	}
 	// A repository's fsmonitor setting names a program, which a mere check must not start.
 	cmd := proc.Command(ctx, "git", append([]string{"-c", "core.fsmonitor=false", "--no-optional-locks"}, args...)...)
-	cmd.Dir, cmd.Env = r.Dir, os.Environ()
+	cmd.Dir, cmd.Env = r.Dir, append(os.Environ(), r.env...)
 	if r.gitDir != "" {
 		cmd.Env = append(cmd.Env, "GIT_DIR="+r.gitDir)
 	}
@@ -42,7 +46,7 @@ func (r Repo) ask(ctx context.Context, args ...string) (string, bool, error) {
 		return "", false, errors.New("git did not answer in time")
 	case exited:
 		line, _, _ := strings.Cut(string(exit.Stderr), "\n")
-		return "", false, fmt.Errorf("git said %q", line)
+		return "", false, fmt.Errorf("%w %q", ErrRefused, line)
 	}
 	return "", false, err
 }

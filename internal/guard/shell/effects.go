@@ -14,6 +14,10 @@ func (w *walker) output(command *Command) string {
 	case "echo":
 		return echo(args)
 	case "printf":
+		if len(args) > 1 && args[0] == "-v" {
+			w.set(args[1], printf(args[2:]))
+			return ""
+		}
 		return printf(args)
 	case "tee":
 		return command.Stdin
@@ -38,6 +42,9 @@ func (w *walker) output(command *Command) string {
 		case "branch --show-current", "rev-parse --abbrev-ref HEAD", "symbolic-ref --short HEAD":
 			return CurrentBranch + "\n"
 		}
+	}
+	if w.simulates() {
+		return w.likelyOutput(command)
 	}
 	return Unknown
 }
@@ -117,16 +124,16 @@ func (w *walker) changeFiles(command *Command) {
 		if options.Has("in-place") {
 			each(names, Change{Content: Unknown})
 		}
-	case "cp", "mv":
-		names := ParseOptions(command.Args, "S,suffix=").Operands
-		if len(names) < 2 {
-			return
+	case "truncate":
+		if options := ParseOptions(command.Args, "s,size= r,reference="); options.Value("size") == "0" {
+			each(options.Operands, Change{})
 		}
-		sources, to := names[:len(names)-1], names[len(names)-1]
-		info, err := os.Stat(Resolve(command.Dir, to))
+	case "cp", "mv", "ln", "install":
+		sources, to := copyOperands(command.Args)
+		intoFolder := strings.HasSuffix(to, "/") || isFolder(Resolve(command.Dir, to))
 		for _, source := range sources {
 			name := to
-			if strings.HasSuffix(to, "/") || err == nil && info.IsDir() {
+			if intoFolder {
 				name = filepath.Join(to, filepath.Base(source))
 			}
 			each([]string{name}, Change{Content: w.read(command.Dir, source)})
@@ -135,4 +142,9 @@ func (w *walker) changeFiles(command *Command) {
 			each(sources, Change{Removes: true})
 		}
 	}
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }

@@ -3,6 +3,7 @@ package shell
 
 import (
 	"errors"
+	"os"
 	"path"
 	"path/filepath"
 	"strings"
@@ -45,6 +46,7 @@ type Command struct {
 	Stdin string
 	// Changes are the files that it writes or removes.
 	Changes []Change
+	Harms   []Harm
 }
 
 // Getenv is the value that the script gives a variable of the command.
@@ -87,8 +89,10 @@ const (
 var errTooComplex = errors.New("it is too deeply nested or too long to follow")
 
 // Parse follows source as bash would run it in dir, with the variables of env.
-func Parse(source, dir string, env []string) *Script {
-	w := &walker{script: &Script{}, scope: scope{dir: dir}}
+func Parse(source, dir string, env []string) *Script { return new(walker).walk(source, dir, env) }
+
+func (w *walker) walk(source, dir string, env []string) *Script {
+	w.script, w.dir = &Script{}, dir
 	w.importEnv(env)
 	w.source(source, Unknown)
 	return w.script
@@ -96,10 +100,14 @@ func Parse(source, dir string, env []string) *Script {
 
 // Resolve is the path of name for a command that runs in dir.
 func Resolve(dir, name string) string {
-	if filepath.IsAbs(name) || path.IsAbs(name) || strings.HasPrefix(name, Unknown) {
-		return filepath.Clean(name)
+	if !filepath.IsAbs(name) && !path.IsAbs(name) && !strings.HasPrefix(name, Unknown) && dir != "" {
+		name = dir + "/" + name
 	}
-	return filepath.Join(dir, name)
+	resolved := filepath.Clean(name)
+	if Known(resolved) && !Known(name) {
+		return Unknown // ".." cannot undo a part that may be several folders
+	}
+	return resolved
 }
 
 // parse returns the statements before a syntax error too, since the shell runs those.
@@ -140,4 +148,13 @@ func blankBackticks(source string) string {
 		}
 	}
 	return out.String()
+}
+
+// Home is the user's home folder, or Unknown.
+func Home() string {
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return Unknown
+	}
+	return home
 }

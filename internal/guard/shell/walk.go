@@ -15,12 +15,24 @@ type scope struct {
 	variables   map[string][]string
 	exported    []string
 	positional  []string
+	// stuckIn is the folder that the shell stays in after a cd that will fail.
+	stuckIn string
+	// These are `set -e` and `set -u`.
+	exitsOnError, noUnset bool
+	// sourcedUnknown is set once unseen code has run in this shell, and may have set any variable.
+	sourcedUnknown bool
 }
 
 type walker struct {
 	scope
 	script    *Script
 	functions map[string]*syntax.Stmt
+	aliases   map[string]string
+	// links has the symbolic links that the script made so far.
+	links map[string]string
+	// askGit is set for a simulation.
+	askGit       func(*Command) string
+	lastArgument string
 	// files has what the script wrote so far.
 	files                  map[string]string
 	steps, depth, expanded int
@@ -67,7 +79,12 @@ func (w *walker) source(source, stdin string) string {
 func (w *walker) statements(list []*syntax.Stmt, stdin string) string {
 	var out strings.Builder
 	for _, statement := range list {
+		wasStuck := w.stuckIn != ""
 		out.WriteString(w.statement(statement, stdin))
+		// What follows a failed cd after ";" runs in the old folder.
+		if w.stuckIn != "" && !wasStuck {
+			w.dir, w.stuckIn = w.stuckIn, ""
+		}
 	}
 	return out.String()
 }
@@ -98,7 +115,11 @@ func (w *walker) statement(statement *syntax.Stmt, stdin string) string {
 		if target.Content = Unknown; target.takesOutput {
 			target.Content, out = out, ""
 		}
-		w.change(w.script.Commands[len(w.script.Commands)-1], target.Change)
+		command := w.script.Commands[len(w.script.Commands)-1]
+		if target.Path != "/dev/null" && (!target.Appends || IsDisk(target.Path)) {
+			command.harm(Overwrites, target.Path)
+		}
+		w.change(command, target.Change)
 	}
 	return out
 }
@@ -120,6 +141,17 @@ func (w *walker) command(command syntax.Command, stdin string) string {
 		w.define(command)
 	case *syntax.ForClause:
 		w.loop(command)
+		return Unknown
+	case *syntax.WhileClause:
+		w.while(command, stdin)
+		return Unknown
+	case *syntax.TestClause:
+		w.tested(command)
+		w.inside(command)
+		return Unknown
+	case *syntax.CaseClause:
+		w.tested(command.Word)
+		w.inside(command)
 		return Unknown
 	default:
 		w.inside(command)
@@ -143,7 +175,11 @@ func (w *walker) chain(last *syntax.BinaryCmd, stdin string) string {
 	list = append(list, first)
 	slices.Reverse(list)
 	if !isPipe(last) {
-		return w.statements(list, stdin)
+		var out strings.Builder
+		for _, link := range list {
+			out.WriteString(w.statement(link, stdin))
+		}
+		return out.String()
 	}
 	for _, stage := range list {
 		stdin = w.subshell(func() string { return w.statement(stage, stdin) })
@@ -159,6 +195,9 @@ func (w *walker) inside(outer syntax.Node) {
 			w.statement(node, Unknown)
 		case *syntax.CmdSubst:
 			w.substitute(node)
+		case *syntax.CStyleLoop, *syntax.ArithmCmd, *syntax.LetClause:
+			w.counted(node)
+			return true
 		default:
 			return true
 		}
@@ -189,6 +228,17 @@ func (w *walker) loop(loop *syntax.ForClause) {
 	}
 	for _, item := range items {
 		w.set(each.Name.Value, item)
+		w.statements(loop.Do, Unknown)
+	}
+}
+
+// while gives a loop such as `while read name` the lines of its input one by one.
+func (w *walker) while(loop *syntax.WhileClause, stdin string) {
+	if stdin == "" || !w.simulates() {
+		stdin = Unknown
+	}
+	for line := range strings.Lines(stdin) {
+		w.statements(loop.Cond, line)
 		w.statements(loop.Do, Unknown)
 	}
 }
@@ -301,6 +351,9 @@ func (w *walker) change(command *Command, change Change) {
 }
 
 func (w *walker) read(dir, name string) string {
+	if name == "/dev/null" {
+		return ""
+	}
 	if content, ok := w.files[Resolve(dir, name)]; ok {
 		w.expanded += len(content)
 		return content

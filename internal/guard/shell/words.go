@@ -2,6 +2,7 @@ package shell
 
 import (
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -78,12 +79,27 @@ func (w *walker) text(word *syntax.Word) string {
 
 func (w *walker) join(parts []syntax.WordPart) string {
 	text := w.parts(parts, "")
-	if len(parts) > 0 && (text == "~" || strings.HasPrefix(text, "~/")) {
-		if _, unquoted := parts[0].(*syntax.Lit); unquoted {
-			return strings.Join(w.lookup("HOME"), "") + text[1:]
+	if !strings.HasPrefix(text, "~") {
+		return text
+	}
+	if start, unquoted := parts[0].(*syntax.Lit); !unquoted || !strings.HasPrefix(start.Value, "~") {
+		return text
+	}
+	tilde, _, _ := strings.Cut(text, "/")
+	home := strings.Join(w.lookup("HOME"), "")
+	switch user := tilde[1:]; {
+	case user == "" || user == os.Getenv("USER"):
+	case user == "+":
+		home = w.dir
+	case user == "root":
+		home = "/root"
+	default:
+		// Another user's home is taken to lie beside ours.
+		if home = filepath.Join(filepath.Dir(home), user); !isFolder(home) {
+			return text
 		}
 	}
-	return text
+	return home + text[len(tilde):]
 }
 
 func (w *walker) parts(parts []syntax.WordPart, escaped string) string {
@@ -106,6 +122,12 @@ func (w *walker) parts(parts []syntax.WordPart, escaped string) string {
 			out.WriteString(w.substitute(part))
 		case *syntax.BraceExp:
 			out.WriteString(Unknown)
+		case *syntax.ExtGlob:
+			if part.Op == syntax.GlobExcept && w.simulates() {
+				out.WriteString("*") // all but a few names
+			} else {
+				out.WriteString(Unknown)
+			}
 		default:
 			w.inside(part)
 			out.WriteString(Unknown)
@@ -121,7 +143,7 @@ func (w *walker) substitute(substitution *syntax.CmdSubst) string {
 		return out
 	}
 	w.script.HasBackticks = true
-	if out == CurrentBranch {
+	if out == CurrentBranch || w.simulates() {
 		return out
 	}
 	return Backticks
@@ -149,6 +171,9 @@ func (w *walker) parameter(parameter *syntax.ParamExp) []string {
 	fallback := w.text(parameter.Exp.Word)
 	switch op := parameter.Exp.Op; {
 	case op != syntax.DefaultUnset && op != syntax.DefaultUnsetOrNull:
+		if w.simulates() {
+			return []string{w.expand(parameter.Param.Value, first(values), op, fallback)}
+		}
 		return []string{Unknown}
 	case len(values) == 0 || values[0] == Unknown || values[0] == "":
 		return []string{fallback}
@@ -169,11 +194,9 @@ func (w *walker) lookup(name string) []string {
 	case "PWD":
 		return []string{w.dir}
 	case "HOME":
-		if home, err := os.UserHomeDir(); err == nil {
-			return []string{home}
-		}
+		return []string{Home()}
 	}
-	return []string{Unknown}
+	return []string{w.inherited(name)}
 }
 
 func (w *walker) heredoc(redirect *syntax.Redirect) string {

@@ -77,9 +77,22 @@ func findURLPasswords(text string) []Match {
 		}
 		// "%40" starts an encoded password, "%s" a format.
 		encoded := len(password) > 2 && password[0] == '%' && hexadecimal(password[1:3])
-		doubtful := reference(password) && !encoded || placeholder(password) || password == user || stockPassword(password)
+		doubtful := reference(password) && !encoded || placeholder(password) || password == user || stockPassword(password) ||
+			forDevelopment(authority[len(credentials)+1:], password)
 		found = append(found, Match{kindURLPassword, from + len(user) + 1, from + len(credentials), doubtful})
 	}
+}
+
+// forDevelopment is true for the password of a service on this machine. A host without a dot is most often a container
+// beside the program, so it counts too, unless its name or a password that was plainly generated says otherwise.
+func forDevelopment(address, password string) bool {
+	host := strings.ToLower(address[:runLen(address, ".-_")])
+	isLoopback := strings.HasPrefix(host, "127.") && strings.Trim(host, "0123456789.") == "" || strings.HasPrefix(address, "[::1]")
+	if isLoopback || host == "localhost" || host == "0.0.0.0" || host == "host.docker.internal" || strings.HasSuffix(host, ".localhost") {
+		return true
+	}
+	generated := len(password) >= 12 && mixedCaseWithDigit(password) || len(password) >= 24
+	return host != "" && !strings.Contains(host, ".") && !strings.Contains(host, "prod") && !generated
 }
 
 func stockPassword(password string) bool {

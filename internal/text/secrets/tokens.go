@@ -108,12 +108,25 @@ func findTokens(text string) []Match {
 			}
 			run := text[from : from+runLen(text[from:], shape.extra)]
 			if body := strings.TrimRight(run, "."); shape.accepts(body) {
-				found = append(found, Match{shape.kind, start, from + len(body), placeholder(body)})
+				found = append(found, Match{shape.kind, start, from + len(body), placeholder(body) || madeUp(body)})
 			}
 			from += len(run)
 		}
 	}
 	return found
+}
+
+// madeUp is true for the body of a token that says it is for tests. Letter case is minded, so that chance rarely spells such a word.
+func madeUp(body string) bool {
+	for _, word := range [...]string{"test", "fake", "mock", "dummy", "sample", "invalid", "not-a-real", "not_a_real"} {
+		for _, spelling := range [...]string{word, strings.ToUpper(word)} {
+			// A short word counts only at the start or set apart.
+			if at := strings.Index(body, spelling); at == 0 || at > 0 && (len(word) > 4 || !isAlnum(body[at-1])) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (s *tokenShape) accepts(body string) bool {
