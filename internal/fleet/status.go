@@ -13,11 +13,48 @@ var ErrUnwritable = errors.New("the state folder cannot be written")
 // Status is everything that `status` shows.
 type Status struct {
 	// RelayPID is 0 while no relay runs.
-	RelayPID     int           `json:"relay_pid"`
+	RelayPID int `json:"relay_pid"`
+	// RelayFrozen is true for a relay that does not answer. The rest is then as the journal last had it.
+	RelayFrozen  bool          `json:"relay_frozen,omitempty"`
 	Agents       []Agent       `json:"agents"`
 	Destinations []Destination `json:"destinations"`
 	// Problems are for the user to mend: a broken config, files set aside.
 	Problems []string `json:"problems"`
+}
+
+// StateWord is how `status` and `top` name the agent's state to people.
+func (a Agent) StateWord() string {
+	switch state := a.State; {
+	case state == wake.StateTerminated && a.Status == wake.StatusSessionLost:
+		return "lost"
+	case state == wake.StateTerminated:
+		return "ended"
+	case state == wake.StateAwaitingInput && a.Status == wake.StatusPlanReady:
+		return "plan"
+	case state == wake.StateAwaitingInput:
+		return "question"
+	case state == wake.StatePermission:
+		return "permission"
+	case state == wake.StateMenu:
+		return "menu"
+	case state == wake.StateError:
+		return "error"
+	case a.Status == wake.StatusStalled:
+		return "stalled"
+	case state == wake.StateAnswerSubmitted:
+		return "working"
+	case state == wake.StateIdle && a.NeedsSomeone() && (a.Status == wake.StatusTaskComplete || a.Status == wake.StatusReviewComplete):
+		return "done"
+	}
+	return string(a.State)
+}
+
+// Mark is "!" for an agent that needs someone, and otherwise a space.
+func (a Agent) Mark() string {
+	if a.NeedsSomeone() {
+		return "!"
+	}
+	return " "
 }
 
 // Destination sums up the deliveries to one destination.
@@ -29,6 +66,8 @@ type Destination struct {
 	Pending int    `json:"pending"`
 	// LatencyMS is the mean time from being due to being delivered.
 	LatencyMS int64 `json:"latency_ms"`
+	// PausedUntil is set while the destination has asked not to be tried.
+	PausedUntil time.Time `json:"paused_until,omitzero"`
 	// Problem says why it is not delivering, and the remedy where there is one.
 	Problem string `json:"problem,omitempty"`
 }

@@ -18,7 +18,12 @@ import (
 const maxRequest = 8 << 20
 
 // kinds are the errors that keep their identity across the socket.
-var kinds = map[int]error{http.StatusGatewayTimeout: fleet.ErrUnconfirmed, http.StatusConflict: fleet.ErrSettled}
+var kinds = map[int]error{
+	http.StatusGatewayTimeout: fleet.ErrUnconfirmed, http.StatusConflict: fleet.ErrSettled, http.StatusInsufficientStorage: fleet.ErrUnwritable,
+}
+
+// Ping asks only whether the relay takes calls. It needs no handler, so a relay of any release answers it, however busy.
+const Ping Call[Nothing, Nothing] = "/ping"
 
 // Handle serves a call on mux.
 func (c Call[Request, Response]) Handle(mux *http.ServeMux, serve func(context.Context, Request) (Response, error)) {
@@ -85,11 +90,13 @@ func (c Call[Request, Response]) Do(ctx context.Context, socket string, request 
 	}
 	switch {
 	case ctx.Err() != nil:
-		return response, ctx.Err()
+		return response, context.Cause(ctx)
 	case errors.Is(err, ErrNoRelay):
 		return response, ErrNoRelay
 	case err != nil:
 		return response, fmt.Errorf("%w: %w", ErrCutOff, err)
+	case string(c) == string(Ping):
+		return response, nil
 	case answer.StatusCode != http.StatusOK:
 		return response, refusal{strings.TrimSpace(string(body)), kinds[answer.StatusCode]}
 	}

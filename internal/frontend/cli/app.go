@@ -125,7 +125,7 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 func (a *App) config() (*registry.Config, error) { return a.Kinds.Load(a.Dirs.ConfigFile()) }
 
 func (a *App) client() client.Client {
-	return client.Client{Dirs: a.Dirs, Kinds: a.Kinds, Programs: a.Programs}
+	return client.Client{Dirs: a.Dirs, Kinds: a.Kinds, Programs: a.Programs, Note: func(sentence string) { fmt.Fprintln(a.Err, plain.Line(sentence)) }}
 }
 
 // printJSON writes value on one line.

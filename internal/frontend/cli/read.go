@@ -24,11 +24,14 @@ func (a *App) readCommands() []*cobra.Command {
 	return []*cobra.Command{a.statusCommand(), a.logCommand(), a.showCommand(), a.waitCommand()}
 }
 
-// noteUnknown points out a name that may be mistyped. It is no error, since the agent may be yet to start.
-func (a *App) noteUnknown(ctx context.Context, agent string) {
-	if agent != "" && !a.client().Knows(ctx, agent) {
-		fmt.Fprintf(a.Err, "No agent that runs now is called %q; `wakerelay status` lists them.\n", agent)
+const agentFlagHelp = "only the agents that this `AGENT` fits: a handle, agent_id, label or multiplexer session"
+
+// logSummary gives the cause of a start, an end or a compaction, which alerts leave out.
+func logSummary(w wake.Wake) string {
+	if summary := alert.Summary(w); summary != "" || w.Message == "" {
+		return summary
 	}
+	return "cause: " + w.Message
 }
 
 func (a *App) logCommand() *cobra.Command {
@@ -42,7 +45,6 @@ func (a *App) logCommand() *cobra.Command {
   wakerelay log --json | jq -r .response`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			a.noteUnknown(command.Context(), agent)
 			out := bufio.NewWriter(a.Out)
 			err := a.client().Log(command.Context(), agent, follow, func(w wake.Wake) error {
 				if follow {
@@ -52,7 +54,7 @@ func (a *App) logCommand() *cobra.Command {
 					return printJSON(out, w)
 				}
 				_, err := fmt.Fprintf(out, "%s  %s  %-17s  %-18s  %s\n", w.Timestamp.Local().Format("Jan 02 15:04:05"),
-					w.ID, w.Session.Handle, w.Trigger, plain.Line(alert.Summary(w)))
+					w.ID, w.Session.Handle, w.Trigger, plain.Line(logSummary(w)))
 				return err
 			})
 			if follow && errors.Is(err, context.Canceled) {
@@ -61,7 +63,7 @@ func (a *App) logCommand() *cobra.Command {
 			return errors.Join(err, out.Flush())
 		},
 	}
-	command.Flags().StringVar(&agent, "agent", "", "only this `AGENT`: a handle, an agent_id or a multiplexer session")
+	command.Flags().StringVar(&agent, "agent", "", agentFlagHelp)
 	command.Flags().BoolVarP(&follow, "follow", "f", false, "go on as new wakes come")
 	command.Flags().BoolVar(&asJSON, "json", false, "one wake a line")
 	return command
@@ -139,7 +141,6 @@ it moves only after the output. A new cursor starts an hour back. A timeout exit
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			ctx := command.Context()
-			a.noteUnknown(ctx, wait.Agent)
 			if command.Flags().Changed("timeout") {
 				var cancel context.CancelFunc
 				ctx, cancel = context.WithTimeout(ctx, timeout.Duration.Duration)
@@ -159,7 +160,7 @@ it moves only after the output. A new cursor starts an hour back. A timeout exit
 		},
 	}
 	flags := command.Flags()
-	flags.StringVar(&wait.Agent, "agent", "", "only this `AGENT`: a handle, an agent_id or a multiplexer session")
+	flags.StringVar(&wait.Agent, "agent", "", agentFlagHelp)
 	flags.StringVar(&wait.After, "after", "", "the first wake after this `ID`")
 	flags.StringVar(&wait.Cursor, "cursor", "", "go on from the position stored under `NAME`")
 	flags.BoolVar(&wait.FromStart, "from-start", false, "begin at the oldest wake, where there is no stored position")

@@ -66,6 +66,9 @@ func statusLine(status fleet.Status) string {
 		failed += destination.Failed
 	}
 	var parts []string
+	if status.RelayFrozen {
+		parts = append(parts, "relay frozen")
+	}
 	add := func(count int, what string) {
 		if count > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", count, what))
@@ -89,10 +92,7 @@ func printStatus(out io.Writer, status fleet.Status) error {
 		fmt.Fprintln(table, "HANDLE\tAGENT\tSTATE\tFOR\tCONTEXT\tWAKE\tLAST")
 	}
 	for _, agent := range status.Agents {
-		state, pressure, id := string(agent.State), "-", cmp.Or(agent.LastWake, "-")
-		if agent.Status == wake.StatusStalled || agent.Status == wake.StatusSessionLost {
-			state += " (" + string(agent.Status) + ")"
-		}
+		state, pressure, id := strings.TrimSpace(agent.Mark()+" "+agent.StateWord()), "-", cmp.Or(agent.LastWake, "-")
 		if agent.Mute != nil {
 			state += " (muted)"
 		}
@@ -107,11 +107,13 @@ func printStatus(out io.Writer, status fleet.Status) error {
 	}
 	fmt.Fprintln(table, "\nDESTINATION\tTYPE\tSENT\tFAILED\tPENDING\tLATENCY\t")
 	for _, d := range status.Destinations {
-		fmt.Fprintf(table, "%s\t%s\t%d\t%d\t%d\t%s\t%s\n", plain.Line(d.Name), d.Type, d.Sent, d.Failed, d.Pending,
+		fmt.Fprintf(table, "%s\t%s\t%d\t%d\t%d\t%s\t%s\n", plain.Line(d.Name), cmp.Or(d.Type, "-"), d.Sent, d.Failed, d.Pending,
 			time.Duration(d.LatencyMS)*time.Millisecond, plain.Line(d.Problem))
 	}
 	relay := "not running; the next event starts it"
-	if status.RelayPID != 0 {
+	if status.RelayFrozen {
+		relay = "frozen"
+	} else if status.RelayPID != 0 {
 		relay = fmt.Sprint("running, pid ", status.RelayPID)
 	}
 	fmt.Fprintln(table, "\nRelay:", relay)

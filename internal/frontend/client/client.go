@@ -28,6 +28,14 @@ type Client struct {
 	// Kinds let the status tell of the default destinations, and of mistakes in a kind's own keys.
 	Kinds    delivery.Kinds
 	Programs program.List
+	// Note, if set, is told what the user should know while a call goes on. It may be called from any goroutine.
+	Note func(sentence string)
+}
+
+func (c Client) note(format string, args ...any) {
+	if c.Note != nil {
+		c.Note(fmt.Sprintf(format, args...))
+	}
 }
 
 // ask makes a call to a relay that already runs.
@@ -39,29 +47,52 @@ func ask[Request, Response any](ctx context.Context, c Client, call control.Call
 	return call.Do(ctx, socket, request)
 }
 
-// call starts the relay if need be. One that is starting or leaving is waited for.
+// act is ask for a call that changes something. It pings first, since a frozen relay would carry the call out
+// when it thaws, long after the caller was told that it had failed.
+func act[Request, Response any](ctx context.Context, c Client, call control.Call[Request, Response], request Request) (response Response, err error) {
+	if _, err := ask(ctx, c, control.Ping, control.Nothing{}); errors.Is(err, control.ErrCutOff) {
+		return response, control.ErrNoRelay
+	} else if err != nil {
+		return response, err
+	}
+	if response, err = ask(ctx, c, call, request); isHoldup(err) {
+		err = fmt.Errorf("%w: %w", fleet.ErrUnconfirmed, err)
+	}
+	return response, err
+}
+
+// call starts the relay if need be. One that is starting or leaving is waited for, and one that is frozen is not.
 func call[Request, Response any](ctx context.Context, c Client, call control.Call[Request, Response], request Request) (Response, error) {
-	const mostStarts, restartAfter, patience = 4, 700 * time.Millisecond, 30 * time.Second
+	const mostStarts, restartAfter = 4, 700 * time.Millisecond
+	ctx, release := c.watch(ctx)
+	defer release()
+	try := act[Request, Response]
+	if path := string(call); path == string(control.Sync) || path == string(control.Changed) {
+		try = ask[Request, Response]
+	}
 	var started time.Time
-	for starts, deadline := 0, time.Now().Add(patience); ; time.Sleep(5 * time.Millisecond) {
-		response, err := ask(ctx, c, call, request)
-		if !errors.Is(err, control.ErrNoRelay) {
-			return response, err
+	for starts := 0; ; time.Sleep(5 * time.Millisecond) {
+		response, err := try(ctx, c, call, request)
+		switch {
+		case !errors.Is(err, control.ErrNoRelay):
+			return response, c.ExplainWrite(err)
+		case ctx.Err() != nil:
+			return response, context.Cause(ctx)
+		case time.Since(started) <= restartAfter*time.Duration(starts) || launch.Held(c.Dirs):
+			continue
 		}
-		if ctx.Err() != nil {
-			return response, ctx.Err()
-		}
-		due := time.Since(started) > restartAfter*time.Duration(starts) && !launch.Held(c.Dirs)
-		if due && starts == mostStarts || time.Now().After(deadline) {
-			return response, fmt.Errorf("the relay does not start, and %d stored events wait for it; `wakerelay serve` shows why%s",
-				len(spool.List(c.Dirs)), c.lastLogLine())
-		}
-		if due {
-			if err := launch.Start(c.Dirs, c.Programs); err != nil {
-				return response, fmt.Errorf("starting the relay: %w", err)
+		if starts > 0 {
+			if err := c.checkDisk(); err != nil {
+				return response, err
 			}
-			started, starts = time.Now(), starts+1
 		}
+		if starts == mostStarts {
+			return response, c.heldUpBy(fmt.Errorf("the relay does not start; `wakerelay serve` shows why%s", c.lastLogLine()))
+		}
+		if err := launch.Start(c.Dirs, c.Programs); err != nil {
+			return response, fmt.Errorf("starting the relay: %w", err)
+		}
+		started, starts = time.Now(), starts+1
 	}
 }
 
@@ -80,7 +111,10 @@ func repeat[Request, Response any](ctx context.Context, c Client, what control.C
 			return response, err
 		}
 	}
-	return response, fmt.Errorf("%w%s", err, c.lastLogLine())
+	if err := c.checkDisk(); err != nil {
+		return response, err
+	}
+	return response, c.heldUpBy(fmt.Errorf("%w%s", control.ErrCutOff, c.lastLogLine()))
 }
 
 func unconfirmed(err error) error {
@@ -152,7 +186,7 @@ func (c Client) Changed(ctx context.Context, known control.Revision) (control.Re
 	}
 }
 
-// Stop ends the relay, and returns once it has gone. It is false if none ran.
+// Stop ends the relay, and returns once it has gone. A frozen one is killed. It is false if none ran.
 func (c Client) Stop(ctx context.Context) (stopped bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
@@ -161,14 +195,19 @@ func (c Client) Stop(ctx context.Context) (stopped bool, err error) {
 	for deadline := time.Now().Add(time.Second); !launch.Held(c.Dirs) && len(spool.List(c.Dirs)) > 0 && time.Now().Before(deadline); {
 		time.Sleep(5 * time.Millisecond)
 	}
+	watched, release := c.watch(ctx)
+	defer release()
 	var ending proc.ID
 	for launch.Held(c.Dirs) && (ending.PID == 0 || !ending.Gone()) {
+		if frozen, is := errors.AsType[frozenError](context.Cause(watched)); is {
+			return true, c.kill(ctx, frozen.relay)
+		}
 		if ctx.Err() != nil {
 			return false, fmt.Errorf("the relay has not ended: %w", ctx.Err())
 		}
 		// A `wait` that is running starts the next relay at once, which is not the one to stop.
 		if stopped = true; ending.PID == 0 {
-			ending, _ = ask(ctx, c, control.Stop, control.Nothing{})
+			ending, _ = ask(watched, c, control.Stop, control.Nothing{})
 		}
 		time.Sleep(5 * time.Millisecond)
 	}

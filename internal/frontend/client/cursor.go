@@ -9,10 +9,12 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/gofrs/flock"
 
+	"github.com/wakerelay/wakerelay/internal/fleet/names"
 	"github.com/wakerelay/wakerelay/internal/system/files"
 	"github.com/wakerelay/wakerelay/wake"
 )
@@ -26,8 +28,15 @@ type cursor struct {
 	Agents map[string]int64 `json:"agents,omitempty"`
 }
 
-func (c cursor) passed(session wake.Session, position int64) bool {
-	return position <= max(c.Position, c.Agents[session.Handle], c.Agents[session.AgentID], c.Agents[session.TmuxSessionName])
+// passed is true for a wake that a wait on this cursor has given. sessions are those with wakes in the span that is read.
+// A name has to fit both the wake and its agent, since a wait for that name has otherwise not looked at the wake.
+func (c cursor) passed(session wake.Session, position int64, sessions []wake.Session) bool {
+	for name, ahead := range c.Agents {
+		if position <= ahead && names.Match(name, session) != names.No && slices.Contains(handlesFitting(name, sessions), session.Handle) {
+			return true
+		}
+	}
+	return position <= c.Position
 }
 
 // Take moves the offer's cursor past it.
@@ -38,7 +47,7 @@ func (c Client) Take(offer Offer) error {
 	// Waits for different agents may share a cursor.
 	lock := flock.New(c.Dirs.Cursors() + ".lock")
 	if err := lock.Lock(); err != nil {
-		return err
+		return c.ExplainWrite(err)
 	}
 	defer lock.Close()
 	stored, err := c.loadCursor(offer.wait.Cursor)
@@ -75,5 +84,5 @@ func (c Client) saveCursor(name string, moved cursor) error {
 	if err != nil {
 		return err
 	}
-	return files.Replace(c.cursorFile(name), data, 0o600)
+	return c.ExplainWrite(files.Replace(c.cursorFile(name), data, 0o600))
 }

@@ -14,9 +14,9 @@ import (
 
 	"github.com/wakerelay/wakerelay/internal/fleet"
 	"github.com/wakerelay/wakerelay/internal/fleet/control"
-	"github.com/wakerelay/wakerelay/internal/fleet/names"
 	"github.com/wakerelay/wakerelay/internal/storage/journal"
 	"github.com/wakerelay/wakerelay/internal/storage/spool"
+	"github.com/wakerelay/wakerelay/internal/system/launch"
 	"github.com/wakerelay/wakerelay/internal/system/proc"
 	"github.com/wakerelay/wakerelay/pane"
 	"github.com/wakerelay/wakerelay/registry"
@@ -24,13 +24,21 @@ import (
 )
 
 // sync brings the journal up to date. It starts no relay that would have nothing to do.
-func (c Client) sync(ctx context.Context, request control.SyncRequest) (control.Synced, error) {
-	synced, err := ask(ctx, c, control.Sync, request)
-	if errors.Is(err, control.ErrNoRelay) && !c.needsRelay() {
+func (c Client) sync(ctx context.Context, request control.SyncRequest) (synced control.Synced, err error) {
+	if (!launch.Held(c.Dirs) || !c.hasSocket()) && !c.needsRelay() {
 		return synced, nil
 	}
-	if errors.Is(err, control.ErrNoRelay) || errors.Is(err, control.ErrCutOff) {
-		return repeat(ctx, c, control.Sync, request)
+	return c.syncWithRelay(ctx, request)
+}
+
+// syncWithRelay outlasts a relay that refuses because its journal has failed: that one is leaving, and the next mends it.
+func (c Client) syncWithRelay(ctx context.Context, request control.SyncRequest) (synced control.Synced, err error) {
+	const mostTries = 10
+	for range mostTries {
+		synced, err = repeat(ctx, c, control.Sync, request)
+		if err == nil || isHoldup(err) || !pause(ctx, 100*time.Millisecond) {
+			break
+		}
 	}
 	return synced, err
 }
@@ -52,41 +60,52 @@ func (c Client) needsRelay() bool {
 		slices.ContainsFunc(backlog, func(d fleet.Destination) bool { return d.Pending > 0 })
 }
 
-// read uses the journal as it is. When that is damaged, the relay sets it aside.
+// read uses the journal as it is. When that is damaged, the relay rescues it, and use is called again.
 func (c Client) read(ctx context.Context, use func(*journal.Reader) error) error {
+	err := c.readOnce(use)
+	if !journal.Damaged(err) {
+		return err
+	}
+	c.note("The journal is damaged. It is being set aside in %s, and what can be read is kept.", c.Dirs.SetAside())
+	if _, err := c.syncWithRelay(ctx, control.SyncRequest{Damage: err.Error()}); err != nil {
+		return err
+	}
+	return c.readOnce(use)
+}
+
+func (c Client) readOnce(use func(*journal.Reader) error) error {
 	reader, err := journal.Open(c.Dirs.Journal())
 	if err == nil {
 		err = errors.Join(use(reader), reader.Close())
 	}
-	if journal.Damaged(err) {
-		_, _ = call(ctx, c, control.Sync, control.SyncRequest{Damage: err.Error()})
-		return fmt.Errorf("the journal is damaged, and is being set aside in %s: %w", c.Dirs.SetAside(), err)
+	if journal.Unwritable(err) {
+		return c.ExplainWrite(err)
 	}
 	return err
 }
 
-// Knows is false only when no listed agent has the name, and no event is on its way.
-func (c Client) Knows(ctx context.Context, name string) bool {
-	known := len(spool.List(c.Dirs)) > 0
-	err := c.read(ctx, func(reader *journal.Reader) error {
-		agents, err := reader.Agents()
-		known = known || slices.ContainsFunc(agents, func(a *journal.Agent) bool { return names.Match(name, a.Session) != names.No })
-		return err
-	})
-	return known || err != nil
-}
-
-// Show is one wake with all that became of it.
-func (c Client) Show(ctx context.Context, id string) (record fleet.Record, err error) {
-	if _, err := c.sync(ctx, control.SyncRequest{}); err != nil {
-		return record, err
+// follow calls look once the journal is up to date, and with again after each change, until look is done.
+// The first look has until starting ends. Under a holdup it still sees what the journal has.
+func (c Client) follow(ctx, starting context.Context, look func(*journal.Reader) (done bool, err error), again bool) error {
+	synced, behind := c.sync(starting, control.SyncRequest{})
+	if behind != nil && !isHoldup(behind) {
+		return cmp.Or(ctx.Err(), behind)
 	}
-	err = c.read(ctx, func(reader *journal.Reader) error {
-		record, err = reader.Record(id)
-		record.Wake.PaneContent = nil
-		return err
-	})
-	return record, err
+	for revision, done := synced.Revision, false; ; {
+		err := c.read(starting, func(reader *journal.Reader) (err error) {
+			done, err = look(reader)
+			return err
+		})
+		if err != nil || done {
+			return err
+		}
+		if behind != nil || !again {
+			return behind
+		}
+		if revision, err = c.Changed(ctx, revision); err != nil {
+			return err
+		}
+	}
 }
 
 // Status checks each agent first, so that none is shown in a state that it has left. Those that need someone come first.
@@ -94,6 +113,9 @@ func (c Client) Status(ctx context.Context) (fleet.Status, error) {
 	synced, syncErr := c.sync(ctx, control.SyncRequest{Agents: true})
 	status, err := c.StoredStatus(ctx)
 	status.RelayPID, status.Problems = synced.PID, append(status.Problems, synced.Problems...)
+	if frozen, is := errors.AsType[frozenError](syncErr); is {
+		status.RelayPID, status.RelayFrozen = frozen.relay.PID, true
+	}
 	if syncErr != nil {
 		status.Problems = append(status.Problems, syncErr.Error())
 	}
@@ -109,13 +131,11 @@ func (c Client) StoredStatus(ctx context.Context) (fleet.Status, error) {
 	if err != nil {
 		status.Problems = append(strings.Split(err.Error(), "\n"), c.Dirs.ConfigFile()+": "+whileBroken)
 	}
-	configIsGood := err == nil
-	for _, dir := range []string{c.Dirs.SetAside(), filepath.Join(c.Dirs.Overflow(), filepath.Base(c.Dirs.SetAside()))} {
-		if kept, _ := os.ReadDir(dir); len(kept) > 0 {
-			status.Problems = append(status.Problems, fmt.Sprintf("damaged files were set aside in %s (%d); remove them once you have looked", dir, len(kept)))
-		}
-	}
+	// A running relay keeps its config while the file is away, too.
+	_, missing := os.Stat(c.Dirs.ConfigFile())
+	configIsGood := err == nil && (missing == nil || !launch.Held(c.Dirs))
 	err = c.read(ctx, func(reader *journal.Reader) error {
+		status.Agents = status.Agents[:0]
 		agents, agentsErr := reader.Agents()
 		for _, agent := range agents {
 			// This holds even when no relay can run.
@@ -129,6 +149,12 @@ func (c Client) StoredStatus(ctx context.Context) (fleet.Status, error) {
 		status.Destinations = summarise(config, configIsGood, states, backlog)
 		return errors.Join(agentsErr, statesErr, backlogErr)
 	})
+	status.Problems = append(status.Problems, journal.Losses(c.Dirs.SetAside())...)
+	for _, dir := range []string{c.Dirs.SetAside(), filepath.Join(c.Dirs.Overflow(), filepath.Base(c.Dirs.SetAside()))} {
+		if kept, _ := os.ReadDir(dir); len(kept) > 0 {
+			status.Problems = append(status.Problems, fmt.Sprintf("damaged files were set aside in %s (%d); remove them once you have looked", dir, len(kept)))
+		}
+	}
 	slices.SortFunc(status.Agents, func(a, b fleet.Agent) int {
 		return cmp.Or(cmp.Compare(urgency(a), urgency(b)), a.Since.Compare(b.Since), cmp.Compare(a.Handle, b.Handle))
 	})
@@ -146,6 +172,12 @@ func summarise(config *registry.Config, configIsGood bool, states map[string]jou
 			byName[name] = fleet.Destination{}
 		}
 	}
+	if !configIsGood {
+		// The relay goes on with its last good config, of which the journal shows the destinations that were tried.
+		for name := range states {
+			byName[name] = fleet.Destination{}
+		}
+	}
 	for _, counted := range backlog {
 		byName[counted.Name] = counted
 	}
@@ -154,6 +186,9 @@ func summarise(config *registry.Config, configIsGood bool, states map[string]jou
 		d, state := byName[name], states[name]
 		configured, known := config.Destinations[name]
 		d.Name, d.Type, d.Sent, d.LatencyMS = name, configured.Type, state.Sent, state.TotalLatencyMS/int64(max(state.Sent, 1))
+		if state.PausedUntil.After(time.Now()) {
+			d.PausedUntil = state.PausedUntil.UTC()
+		}
 		if d.Problem = problemOf(state); configIsGood && (!known || configured.Off()) {
 			d.Problem = "it is not enabled in the config, so its wakes wait"
 		}
@@ -165,6 +200,10 @@ func summarise(config *registry.Config, configIsGood bool, states map[string]jou
 func problemOf(state journal.Destination) string {
 	if state.HaltedUnder != "" {
 		return "stopped until `wakerelay retry`: " + state.Problem
+	}
+	if state.PausedUntil.After(time.Now()) {
+		return strings.TrimSuffix(fmt.Sprintf("paused until %s, as it asked (`wakerelay retry` lifts that): %s",
+			state.PausedUntil.Local().Format(time.DateTime), state.Problem), ": ")
 	}
 	for _, breaker := range state.Breakers {
 		if breaker.ProbeAt.After(time.Now()) {
@@ -180,7 +219,12 @@ func (c Client) OwnAgent(ctx context.Context) (fleet.Agent, error) {
 	if err != nil {
 		return fleet.Agent{}, err
 	}
-	living := slices.DeleteFunc(status.Agents, func(a fleet.Agent) bool { return a.State == wake.StateTerminated })
+	return c.OwnAgentIn(status)
+}
+
+// OwnAgentIn is OwnAgent for a caller that has the status already.
+func (c Client) OwnAgentIn(status fleet.Status) (fleet.Agent, error) {
+	living := slices.DeleteFunc(slices.Clone(status.Agents), func(a fleet.Agent) bool { return a.State == wake.StateTerminated })
 	var ancestors []proc.Info
 	for info := range proc.Lineage(os.Getpid()) {
 		if info.PID == status.RelayPID {

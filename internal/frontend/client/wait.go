@@ -1,49 +1,21 @@
 package client
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io/fs"
+	"slices"
 	"time"
 
 	"github.com/wakerelay/wakerelay/internal/fleet"
-	"github.com/wakerelay/wakerelay/internal/fleet/control"
+	"github.com/wakerelay/wakerelay/internal/fleet/names"
 	"github.com/wakerelay/wakerelay/internal/storage/journal"
 	"github.com/wakerelay/wakerelay/wake"
 )
 
-// Log gives each wake in the journal, oldest first and noise too. With follow it goes on until ctx ends.
-func (c Client) Log(ctx context.Context, agent string, follow bool, each func(wake.Wake) error) error {
-	const page = 200
-	synced, err := c.sync(ctx, control.SyncRequest{})
-	filter := journal.Filter{Agent: agent, Limit: page}
-	for revision := synced.Revision; err == nil; {
-		err = c.read(ctx, func(reader *journal.Reader) error {
-			for {
-				entries, err := reader.Entries(filter)
-				for _, entry := range entries {
-					filter.After, entry.Wake.PaneContent = entry.Seq, nil
-					if err := each(entry.Wake); err != nil {
-						return err
-					}
-				}
-				if err != nil || len(entries) < page {
-					return err
-				}
-			}
-		})
-		if err != nil || !follow {
-			break
-		}
-		revision, err = c.Changed(ctx, revision)
-	}
-	return err
-}
-
 // Wait says which wake to wait for. With neither After nor Cursor, it is the next one from now.
 type Wait struct {
-	// Agent is a handle, an agent_id or a multiplexer session.
+	// Agent is a name, and keeps the wait to the agents that it fits.
 	Agent string
 	// After is the id of the last wake seen.
 	After string
@@ -81,6 +53,7 @@ type Offer struct {
 }
 
 // Peek is Next for a caller that learns only later whether the wake arrived, and then calls Take.
+// It outlasts a frozen relay and a full disk.
 func (c Client) Peek(ctx context.Context, wait Wait) (Offer, error) {
 	// Even a wait with no time to spare sees what is already there.
 	const grace = 10 * time.Second
@@ -93,72 +66,107 @@ func (c Client) Peek(ctx context.Context, wait Wait) (Offer, error) {
 			cancel()
 		}
 	})()
-	synced, err := c.sync(starting, control.SyncRequest{})
-	if err != nil {
-		return Offer{}, cmp.Or(ctx.Err(), err)
-	}
-	filter := journal.Filter{Agent: wait.Agent, Routed: !wait.All, Limit: 1}
-	var seen cursor
-	if err := c.read(ctx, func(reader *journal.Reader) (err error) {
-		seen, err = c.place(reader, wait, filter)
+	s, began := search{Client: c, wait: wait, filter: journal.Filter{Routed: !wait.All, Limit: 1}}, time.Now()
+	err := c.outlast(ctx, func() error {
+		err := c.follow(ctx, starting, s.look, true)
+		starting, s.heldUpSince = ctx, began
 		return err
-	}); err != nil {
-		return Offer{}, err
+	})
+	return s.offer, err
+}
+
+// search is one wait's way through the journal.
+type search struct {
+	Client
+	wait Wait
+	// heldUpSince is when the wait began, if it has met a holdup.
+	heldUpSince time.Time
+	placed      bool
+	seen        cursor
+	filter      journal.Filter
+	offer       Offer
+}
+
+func (s *search) look(reader *journal.Reader) (found bool, err error) {
+	if !s.placed {
+		if s.seen, err = s.place(reader); err != nil {
+			return false, err
+		}
+		s.placed, s.filter.After = true, max(s.seen.Position, s.seen.Agents[s.wait.Agent])
+		s.noteUnknown(reader)
 	}
-	filter.After = max(seen.Position, seen.Agents[wait.Agent])
-	wanted := func(entry journal.Entry) bool {
-		return !seen.passed(entry.Wake.Session, filter.Position(entry)) && (wait.Skip == nil || !wait.Skip(entry.Wake))
+	entry, err := s.advance(reader)
+	if entry == nil {
+		return false, err
 	}
-	for revision := synced.Revision; ; {
-		var entry *journal.Entry
-		if err := c.read(ctx, func(reader *journal.Reader) (err error) {
-			entry, err = advance(reader, &filter, wanted)
-			return err
-		}); err != nil {
-			return Offer{}, err
+	// A wake that the cursor could not pass would be given again and again.
+	if s.wait.Cursor != "" {
+		if err := probe(s.Dirs.Cursors(), 1); err != nil {
+			return false, s.ExplainWrite(err)
 		}
-		if entry != nil {
-			entry.Wake.PaneContent = nil
-			return Offer{entry.Wake, entry.Settled, wait, filter.Position(*entry)}, nil
-		}
-		if revision, err = c.Changed(ctx, revision); err != nil {
-			return Offer{}, err
-		}
+	}
+	err = prepare(reader, &entry.Wake)
+	s.offer = Offer{entry.Wake, entry.Settled, s.wait, s.filter.Position(*entry)}
+	return true, err
+}
+
+// noteUnknown points out a name that may be mistyped. It is no error, since the agent may be yet to start.
+func (s *search) noteUnknown(reader *journal.Reader) {
+	if s.wait.Agent == "" {
+		return
+	}
+	agents, err := reader.Agents()
+	if err == nil && !slices.ContainsFunc(agents, func(a *journal.Agent) bool { return names.Match(s.wait.Agent, a.Session) != names.No }) {
+		s.note("No agent that runs now is called %q; `wakerelay status` lists them.", s.wait.Agent)
 	}
 }
 
-// advance finds the first entry that is wanted, and moves filter past what need not be read again.
-func advance(reader *journal.Reader, filter *journal.Filter, wanted func(journal.Entry) bool) (*journal.Entry, error) {
-	end, err := reader.End()
-	if err != nil {
+// advance finds the first entry that is wanted, and moves the filter past those before it.
+func (s *search) advance(reader *journal.Reader) (_ *journal.Entry, err error) {
+	if err := narrow(reader, &s.filter, s.wait.Agent); err != nil {
 		return nil, err
 	}
-	for {
-		entries, err := reader.Entries(*filter)
-		if len(entries) == 0 {
-			filter.After = max(filter.After, end)
+	var sessions []wake.Session
+	if len(s.seen.Agents) > 0 {
+		if sessions, err = reader.Sessions(s.filter); err != nil {
 			return nil, err
 		}
-		if filter.After = filter.Position(entries[0]); wanted(entries[0]) {
-			return &entries[0], nil
+	}
+	for {
+		entries, err := reader.Entries(s.filter)
+		if err != nil {
+			return nil, err
 		}
+		if len(entries) == 0 {
+			s.filter.After = max(s.filter.After, s.filter.Until)
+			return nil, nil
+		}
+		entry, position := entries[0], s.filter.Position(entries[0])
+		if !s.seen.passed(entry.Wake.Session, position, sessions) && (s.wait.Skip == nil || !s.wait.Skip(entry.Wake)) {
+			return &entry, nil
+		}
+		s.filter.After = position
 	}
 }
 
-// place is where a wait begins.
-func (c Client) place(reader *journal.Reader, wait Wait, filter journal.Filter) (start cursor, err error) {
-	if wait.Cursor != "" {
-		if start, err = c.loadCursor(wait.Cursor); errors.Is(err, fs.ErrNotExist) {
-			start, err = c.newCursor(reader, wait)
+// place is where the wait begins.
+func (s *search) place(reader *journal.Reader) (start cursor, err error) {
+	switch wait := s.wait; {
+	case wait.Cursor != "":
+		if start, err = s.loadCursor(wait.Cursor); errors.Is(err, fs.ErrNotExist) {
+			start, err = s.newCursor(reader, wait)
 		}
-	} else if !wait.FromStart {
+	case wait.FromStart:
+	case s.heldUpSince.IsZero():
 		start.Position, err = reader.End()
+	default:
+		start.Position, err = reader.Before(s.heldUpSince)
 	}
-	if err != nil || wait.After == "" {
+	if err != nil || s.wait.After == "" {
 		return start, err
 	}
-	entry, err := reader.Entry(wait.After)
-	return cursor{Position: filter.Position(entry)}, err
+	entry, err := reader.Entry(s.wait.After)
+	return cursor{Position: s.filter.Position(entry)}, err
 }
 
 func (c Client) newCursor(reader *journal.Reader, wait Wait) (start cursor, err error) {

@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"io"
 	"reflect"
+	"sync"
+	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -51,10 +53,39 @@ func Serve(ctx context.Context, c client.Client, in io.Reader, out io.Writer) er
 
 func add[In, Out any](server *mcp.Server, name, help string, hints mcp.ToolAnnotations, call func(context.Context, In) (Out, error)) {
 	tool := &mcp.Tool{Name: name, Description: help, Annotations: &hints, InputSchema: schemaOf[In](), OutputSchema: schemaOf[Out]()}
-	mcp.AddTool(server, tool, func(ctx context.Context, _ *mcp.CallToolRequest, in In) (*mcp.CallToolResult, Out, error) {
+	mcp.AddTool(server, tool, func(ctx context.Context, request *mcp.CallToolRequest, in In) (*mcp.CallToolResult, Out, error) {
+		defer reportProgress(ctx, request)()
 		out, err := call(ctx, in)
 		return nil, out, err
 	})
+}
+
+// progressInterval is well below the minute of silence after which the strictest clients give a call up.
+const progressInterval = 20 * time.Second
+
+// reportProgress tells a client that asked for progress how many seconds the call has run, until stop is called.
+func reportProgress(ctx context.Context, request *mcp.CallToolRequest) (stop func()) {
+	token := request.Params.GetProgressToken()
+	if token == nil {
+		return func() {}
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	var reporting sync.WaitGroup
+	reporting.Go(func() {
+		for elapsed := progressInterval; ; elapsed += progressInterval {
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(progressInterval):
+			}
+			progress := &mcp.ProgressNotificationParams{ProgressToken: token, Progress: elapsed.Seconds(), Message: "still waiting"}
+			_ = request.Session.NotifyProgress(ctx, progress) // a client that has gone ends the call too
+		}
+	})
+	return func() {
+		cancel()
+		reporting.Wait() // no progress may follow the result
+	}
 }
 
 func schemaOf[T any]() *jsonschema.Schema {

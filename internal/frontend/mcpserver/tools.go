@@ -10,6 +10,7 @@ import (
 	"github.com/wakerelay/wakerelay/internal/fleet"
 	"github.com/wakerelay/wakerelay/internal/fleet/control"
 	"github.com/wakerelay/wakerelay/internal/frontend/client"
+	"github.com/wakerelay/wakerelay/internal/storage/journal"
 	"github.com/wakerelay/wakerelay/wake"
 )
 
@@ -48,8 +49,8 @@ type openPrompt struct {
 }
 
 func (t tools) listAgents(ctx context.Context, _ struct{}) (agentList, error) {
-	own, _ := t.client.OwnAgent(ctx) // the caller need not be an agent
 	status, err := t.client.Status(ctx)
+	own, _ := t.client.OwnAgentIn(status) // the caller need not be an agent
 	list := agentList{Agents: []agent{}, Problems: status.Problems}
 	for _, a := range status.Agents {
 		listed := agent{
@@ -58,7 +59,10 @@ func (t tools) listAgents(ctx context.Context, _ struct{}) (agentList, error) {
 			LastWake: a.LastWake, Status: a.Status, LastLine: a.LastLine, ContextPressure: a.ContextPressure, Mute: a.Mute,
 		}
 		for _, id := range a.OpenPrompts {
-			record, showErr := t.client.Show(ctx, id)
+			record, showErr := t.client.StoredRecord(ctx, id)
+			if errors.Is(showErr, journal.ErrNoWake) {
+				continue // it was lost with a damaged page
+			}
 			listed.OpenPrompts, err = append(listed.OpenPrompts, openPrompt{id, record.Wake.Prompt}), cmp.Or(err, showErr)
 		}
 		list.Agents = append(list.Agents, listed)

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -32,7 +33,7 @@ const waitHelp = `Block until another agent finishes, asks or breaks, and return
 By wake.trigger: ask_user_question, permission_prompt, plan_ready: read wake.prompt, then answer. response_complete: read wake.response, then send the next instruction, or ack. stalled: snapshot. api_error, session_lost: see wake.message, and notify the user if it needs them.`
 
 type waitInput struct {
-	Agent          string   `json:"agent,omitempty" jsonschema:"only this handle, agent_id or multiplexer session; the wakes of the others stay queued"`
+	Agent          string   `json:"agent,omitempty" jsonschema:"only this handle, agent_id, label or multiplexer session; the wakes of the others stay queued"`
 	TimeoutSeconds *float64 `json:"timeout_seconds,omitempty" jsonschema:"from 0 (do not block) to 3600; 50 if left out"`
 	Cursor         string   `json:"cursor,omitempty" jsonschema:"usually left out; a name for your place in the queue, to carry it into another session"`
 	After          string   `json:"after,omitempty" jsonschema:"usually left out; if a result was lost, the id of the last wake that you saw, to go on from there"`
@@ -42,6 +43,7 @@ type waited struct {
 	TimedOut bool              `json:"timed_out"`
 	Wake     *wake.Wake        `json:"wake,omitempty"`
 	Settled  *fleet.Settlement `json:"settled,omitempty"`
+	Note     string            `json:"note,omitempty" jsonschema:"with timed_out: why nothing may have come, such as a name that fits no agent or a full disk"`
 }
 
 // waiter moves a cursor only once the client is known to have its wake: when it asks for the next, or leaves in good order.
@@ -76,13 +78,16 @@ func (w *waiter) wait(ctx context.Context, in waitInput) (waited, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	defer context.AfterFunc(w.serving, func() { cancel(nil) })()
-	wait, err := w.begin(ctx, in, cancel)
-	if err != nil {
-		return waited{}, err
-	}
 	bounded, release := context.WithTimeout(ctx, time.Duration(seconds*float64(time.Second)))
 	defer release()
-	offer, err := w.client.Peek(bounded, wait)
+	wait, err := w.begin(ctx, in, cancel)
+	if err != nil {
+		return waited{}, w.client.ExplainWrite(err)
+	}
+	var lastNote atomic.Pointer[string]
+	noting := w.client
+	noting.Note = func(sentence string) { lastNote.Store(&sentence) }
+	offer, err := noting.Peek(bounded, wait)
 
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
@@ -90,7 +95,7 @@ func (w *waiter) wait(ctx context.Context, in waitInput) (waited, error) {
 	case ctx.Err() != nil:
 		return waited{}, context.Cause(ctx)
 	case errors.Is(err, context.DeadlineExceeded):
-		return waited{TimedOut: true}, nil
+		return waited{TimedOut: true, Note: *cmp.Or(lastNote.Load(), new(""))}, nil
 	case err != nil:
 		return waited{}, err
 	}

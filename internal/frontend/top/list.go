@@ -33,19 +33,16 @@ func (b *board) list() []string {
 	handles, branches = min(handles, b.width/4), min(branches, b.width/6)
 	lines := []string{faint.Render(fmt.Sprintf("   %s %s  FOR  CTX  %s  LAST", cell("AGENT", handles+1), cell("STATE", stateWidth), cell("BRANCH", branches)))}
 	for _, agent := range b.status.Agents[b.firstRow:min(b.firstRow+b.listRows(), len(b.status.Agents))] {
-		pointer, name, flag := " ", normal, " "
+		pointer, name := " ", normal
 		if agent.Handle == b.selected {
 			pointer, name = ">", reverse
-		}
-		if agent.NeedsSomeone() {
-			flag = "!"
 		}
 		last := plain.Line(agent.LastLine)
 		if agent.Mute != nil {
 			last = faint.Render("(muted) ") + last
 		}
 		word, style := stateOf(agent)
-		lines = append(lines, fmt.Sprintf("%s%s %s  %s %4s %s  %s  %s", pointer, style.Render(flag), name.Render(cell(agent.Handle, handles)),
+		lines = append(lines, fmt.Sprintf("%s%s %s  %s %4s %s  %s  %s", pointer, style.Render(agent.Mark()), name.Render(cell(agent.Handle, handles)),
 			style.Render(cell(word, stateWidth)), fleet.Age(b.now().Sub(agent.Since)), pressureOf(agent), cyan.Render(cell(agent.GitBranch, branches)), last))
 	}
 	return lines
@@ -54,29 +51,18 @@ func (b *board) list() []string {
 const stateWidth = len("permission")
 
 func stateOf(agent fleet.Agent) (string, lipgloss.Style) {
-	switch state := agent.State; {
-	case state == wake.StateTerminated && agent.Status == wake.StatusSessionLost:
-		return "lost", red
-	case state == wake.StateTerminated:
-		return "ended", faint
-	case state == wake.StateAwaitingInput && agent.Status == wake.StatusPlanReady:
-		return "plan", yellow
-	case state == wake.StateAwaitingInput:
-		return "question", yellow
-	case state == wake.StatePermission:
-		return "permission", yellow
-	case state == wake.StateMenu:
-		return "menu", yellow
-	case state == wake.StateError:
-		return "error", red
-	case agent.Status == wake.StatusStalled:
-		return "stalled", red
-	case state == wake.StateAnswerSubmitted:
-		return "working", normal
-	case state == wake.StateIdle && agent.NeedsSomeone() && (agent.Status == wake.StatusTaskComplete || agent.Status == wake.StatusReviewComplete):
-		return "done", green
+	word := agent.StateWord()
+	switch word {
+	case "lost", "error", "stalled":
+		return word, red
+	case "plan", "question", "permission", "menu":
+		return word, yellow
+	case "done":
+		return word, green
+	case "ended":
+		return word, faint
 	}
-	return string(agent.State), normal
+	return word, normal
 }
 
 func pressureOf(agent fleet.Agent) string {

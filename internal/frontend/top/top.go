@@ -43,6 +43,7 @@ func Run(ctx context.Context, c client.Client, in io.Reader, out io.Writer, popu
 	if !term.IsTerminal(keyboard.Fd()) || !term.IsTerminal(screen.Fd()) {
 		return errors.New("top needs a terminal; in a script or a pipe, use `wakerelay status` or `wakerelay log --follow`")
 	}
+	c.Note = nil // it would write over the board
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	// The renderer wakes at this rate even when nothing changes.

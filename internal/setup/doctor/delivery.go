@@ -25,7 +25,7 @@ func (v *visit) checkRelay(ctx context.Context) {
 		summary = fmt.Sprintf("running as process %d", v.status.RelayPID)
 	}
 	level := Warning
-	if v.status.RelayPID == 0 && len(spool.List(v.Dirs)) > 0 {
+	if v.status.RelayFrozen || v.status.RelayPID == 0 && len(spool.List(v.Dirs)) > 0 {
 		level = Problem // wakes wait, and asking for the status did not start a relay for them
 	}
 	v.orOK(summary, func() {

@@ -8,10 +8,12 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/wakerelay/wakerelay/internal/fleet"
+	"github.com/wakerelay/wakerelay/wake"
 )
 
 // Reader is one connection, for one goroutine at a time.
@@ -162,11 +164,13 @@ func (r *Reader) Entry(id string) (Entry, error) {
 // Filter picks wakes after a position.
 type Filter struct {
 	After int64
+	// Until, if set, is the last position to pick.
+	Until int64
 	// Routed leaves out noise, and orders by Entry.Routed.
 	Routed bool
-	// Agent is a handle, an agent_id or a multiplexer session.
-	Agent string
-	Limit int
+	// Handles, unless nil, are the only agents to pick.
+	Handles []string
+	Limit   int
 }
 
 // Position is where an entry stands in the filter's order.
@@ -177,14 +181,32 @@ func (f Filter) Position(e Entry) int64 {
 	return e.Seq
 }
 
-// Entries lists wakes, oldest first.
-func (r *Reader) Entries(f Filter) ([]Entry, error) {
-	order := "seq"
-	if f.Routed {
+// span is the column that orders the wakes, and a condition on it whose parameters are After and Until.
+func (f Filter) span() (order, condition string) {
+	if order = "seq"; f.Routed {
 		order = "routed"
 	}
-	return collect(r, scanEntry, selectEntries+"WHERE "+order+" > ?1 AND (?2 = '' OR ?2 IN (+handle, agent_id, session_name)) ORDER BY "+order+" LIMIT ?3",
-		f.After, f.Agent, f.Limit)
+	return order, fmt.Sprintf("%[1]s > ?1 AND (?2 = 0 OR %[1]s <= ?2)", order)
+}
+
+// Entries lists wakes, oldest first.
+func (r *Reader) Entries(f Filter) ([]Entry, error) {
+	order, inSpan := f.span()
+	return collect(r, scanEntry, selectEntries+"WHERE "+inSpan+" AND (?3 OR +handle IN (SELECT value FROM json_each(?4))) ORDER BY "+order+" LIMIT ?5",
+		f.After, f.Until, f.Handles == nil, asJSON(&f.Handles), f.Limit)
+}
+
+// Sessions lists the agents that have wakes between the filter's positions, by their names then and by their names now.
+func (r *Reader) Sessions(f Filter) ([]wake.Session, error) {
+	_, inSpan := f.span()
+	pairs, err := collect(r, func(rows *sql.Rows) (pair []wake.Session, err error) {
+		var then, now wake.Session
+		err = rows.Scan(&then.Handle, &then.AgentID, &then.TmuxSessionName, asJSON(&now))
+		now.Handle = then.Handle
+		return []wake.Session{then, now}, err
+	}, "SELECT handle, agent_id, session_name, body FROM (SELECT DISTINCT handle, agent_id, session_name FROM wakes WHERE "+inSpan+") LEFT JOIN agents USING (handle)",
+		f.After, f.Until)
+	return slices.Concat(pairs...), err
 }
 
 // End is the newest position. Pruning does not lower it.

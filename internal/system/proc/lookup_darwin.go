@@ -15,6 +15,7 @@ func Lookup(pid int) (Info, bool) {
 		Parent:     int(k.Eproc.Ppid),
 		Name:       calledAs(args, unix.ByteSliceToString(k.Proc.P_comm[:])),
 		Foreground: k.Eproc.Pgid == k.Eproc.Tpgid && k.Proc.P_stat != stopped,
+		Stopped:    k.Proc.P_stat == stopped,
 	}, true
 }
 

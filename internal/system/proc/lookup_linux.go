@@ -32,6 +32,7 @@ func Lookup(pid int) (Info, bool) {
 		ID:         ID{PID: pid},
 		Name:       stat[open+1 : shut],
 		Foreground: fields[group] == fields[foregroundGroup] && fields[state] != "T",
+		Stopped:    fields[state] == "T",
 	}
 	info.Parent, _ = strconv.Atoi(fields[parent])
 	info.Start, _ = strconv.ParseUint(fields[startTime], 10, 64)

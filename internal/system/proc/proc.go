@@ -17,6 +17,8 @@ type Info struct {
 	Name string
 	// Foreground is true when what is typed at the process's terminal goes to it.
 	Foreground bool
+	// Stopped is true after SIGSTOP or Ctrl-Z.
+	Stopped bool
 }
 
 // Look finds the process, if it still runs.

@@ -3,9 +3,12 @@ package e2e
 import (
 	"bufio"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/wakerelay/wakerelay/internal/fleet"
 	"github.com/wakerelay/wakerelay/internal/testing/testrig"
@@ -121,6 +124,71 @@ func TestABrokenConfigAndAMistypedNameAreTold(t *testing.T) {
 	contains(t, h.Must("status"), "config.toml:1", "delivers none")
 	contains(t, h.Run("log", "--agent", "nobody").Stderr, `called "nobody"`)
 	equal(t, "for a known agent", h.Run("log", "--agent", "project").Stderr, "")
+}
+
+func TestEveryNameOfAnAgentWorksInLogAndWait(t *testing.T) {
+	h := newHome(t)
+	finishes(h, "other", "zero")
+	finishes(h, "shop", "one")
+	shop := h.Wakes()[1].Session
+	for _, name := range []string{shop.Handle, shop.Label, strings.ToUpper(shop.Label), "SHOP", "sh*"} {
+		for _, command := range [][]string{{"log", "--json"}, {"wait", "--json", "--timeout", "0s", "--cursor", name}} {
+			result := h.Run(append(command, "--agent", name)...)
+			equal(t, command[0]+" for "+name, testrig.Decode[wake.Wake](h, result.Stdout).Response+result.Stderr, "one")
+		}
+		contains(t, h.Must("wait", "--cursor", name), "\nzero\n")
+		equal(t, "a wake that was given under "+name, h.Run("wait", "--cursor", name, "--timeout", "0s").Code, 3)
+	}
+	release := h.HoldRelay()
+	finishes(h, "shop", "two") // an event on its way is no excuse for silence
+	release()
+	contains(t, h.Run("wait", "--agent", "shpo", "--timeout", "0s").Stderr, `called "shpo"`)
+}
+
+func TestASettledPromptOffersNoAnswer(t *testing.T) {
+	h := newHome(t)
+	hook := h.Command("wakerelay-hook")
+	hook.Env = append(hook.Env, "CLAUDE_CODE_ENTRYPOINT=cli")
+	hook.Stdin = strings.NewReader(h.Event("a", "PermissionRequest", testrig.Payload{"tool_name": "Bash"}))
+	equal(t, "starting the hook", hook.Start(), nil)
+	id := testrig.Decode[wake.Wake](h, h.Must("wait", "--from-start", "--json")).ID
+	offered := func(want bool) {
+		for _, command := range [][]string{{"show", id}, {"show", id, "--json"}, {"wait", "--from-start"}, {"log", "--json"}} {
+			equal(t, fmt.Sprint(command, " offers an answer"), strings.Contains(h.Must(command...), "wakerelay answer "+id), want)
+		}
+	}
+	h.Must("ack", id) // which leaves the prompt open
+	offered(true)
+	finishes(h, "a", "It was answered at the keyboard.")
+	offered(false)
+	equal(t, "the hook's end", hook.Wait(), nil)
+}
+
+func TestStatusAndLogSayWhatHappened(t *testing.T) {
+	h := newHome(t)
+	throttling := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Retry-After", "86400")
+		w.WriteHeader(http.StatusTooManyRequests)
+	}))
+	defer throttling.Close()
+	inbox := h.NewInbox("boss")
+	h.Config(inbox.Table + fmt.Sprintf("[destinations.web]\ntype = \"webhook\"\npreset = \"custom\"\nurl = %q\n", throttling.URL))
+	finishes(h, "a", "one")
+	var status fleet.Status
+	testrig.Eventually(t, "a delivery and a pause", func() bool {
+		status = h.Status()
+		return status.Destinations[0].Sent == 1 && !status.Destinations[len(status.Destinations)-1].PausedUntil.IsZero()
+	})
+	until := status.Destinations[len(status.Destinations)-1].PausedUntil
+	contains(t, h.Must("status"), "! done", "paused until "+until.Local().Format(time.DateTime), "`wakerelay retry` lifts")
+
+	h.Config("[destinations")
+	contains(t, h.Must("status"), "\nboss ")
+
+	h.Hook(h.Event("b", "PreCompact", testrig.Payload{"trigger": "auto"}))
+	h.Hook(h.Event("b", "SessionEnd", testrig.Payload{"reason": "clear"}))
+	h.Hook(h.Event("c", "SessionStart", testrig.Payload{"source": "resume"}))
+	contains(t, h.Must("log"), "cause: auto", "cause: clear", "cause: resume")
 }
 
 func TestExitCodes(t *testing.T) {

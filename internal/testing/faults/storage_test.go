@@ -4,6 +4,8 @@ package faults
 
 import (
 	"bytes"
+	"errors"
+	"flag"
 	"fmt"
 	"io/fs"
 	"os"
@@ -14,14 +16,27 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/wakerelay/wakerelay/internal/storage/journal"
 	"github.com/wakerelay/wakerelay/internal/storage/spool"
 	"github.com/wakerelay/wakerelay/internal/testing/testrig"
 	"github.com/wakerelay/wakerelay/wake"
 )
 
-// wrap has the hook, and so the relay that it starts, run under a program that takes something away.
+// wrap has both programs, and so the relay that they start, run under a program that takes something away.
 func (u user) wrap(program, options string) {
-	u.Script("wakerelay-hook", fmt.Sprintf("exec %s %s %s/wakerelay-hook", testrig.Need(u.T, program), options, testrig.Bin(u.T)))
+	for _, name := range []string{"wakerelay", "wakerelay-hook"} {
+		u.Script(name, fmt.Sprintf(`exec %s %s %s/%s "$@"`, testrig.Need(u.T, program), options, testrig.Bin(u.T), name))
+	}
+}
+
+func (u user) makeReadOnly() (mend func()) {
+	if os.Getuid() == 0 {
+		u.wrap("setpriv", "--bounding-set=-dac_override --inh-caps=-dac_override")
+	}
+	mend = func() { u.chmodState(0o700, 0o600) }
+	u.chmodState(0o500, 0o400)
+	u.T.Cleanup(mend)
+	return mend
 }
 
 func (u user) chmodState(folders, files fs.FileMode) {
@@ -51,8 +66,8 @@ func (u user) fill(mayMount bool) (mend func()) {
 	return func() {
 		var ours unix.Rlimit
 		check(u.T, unix.Getrlimit(unix.RLIMIT_FSIZE, &ours))
-		check(u.T, os.Remove(u.Path+"/wakerelay-hook"))
-		for _, pid := range relays(u.Home) {
+		check(u.T, errors.Join(os.Remove(u.Path+"/wakerelay"), os.Remove(u.Path+"/wakerelay-hook")))
+		for _, pid := range u.Processes() {
 			_ = unix.Prlimit(pid, unix.RLIMIT_FSIZE, &ours, nil)
 		}
 	}
@@ -62,14 +77,7 @@ func TestWakesOutlastAnUnwritableStateFolder(t *testing.T) {
 	for name, spoil := range map[string]func(user) (mend func()){
 		"full":              func(u user) func() { return u.fill(true) },
 		"over a size limit": func(u user) func() { return u.fill(false) },
-		"read-only": func(u user) func() {
-			if os.Getuid() == 0 {
-				u.wrap("setpriv", "--bounding-set=-dac_override --inh-caps=-dac_override")
-			}
-			u.chmodState(0o500, 0o400)
-			u.T.Cleanup(func() { u.chmodState(0o700, 0o600) })
-			return func() { u.chmodState(0o700, 0o600) }
-		},
+		"read-only":         user.makeReadOnly,
 	} {
 		t.Run(name, func(t *testing.T) {
 			u := newUser(t)
@@ -95,10 +103,11 @@ func TestWakesOutlastAnUnwritableStateFolder(t *testing.T) {
 
 func TestStopEndsARelayThatStandsBy(t *testing.T) {
 	u := newUser(t)
-	u.fill(false)
+	mend := u.fill(false)
 	u.Hook(u.turn("kept"))
 	u.logged("relay[")
 	testrig.Eventually(t, "the relay to end", func() bool { u.Must("stop"); return len(relays(u.Home)) == 0 })
+	mend()
 	u.Status()
 	u.received("kept")
 }
@@ -176,16 +185,16 @@ func TestADamagedJournalIsSetAside(t *testing.T) {
 	const page = 4096
 	marker := strings.Repeat("history ", 100)
 	for name, c := range map[string]struct {
-		spoil    func(journal []byte)
+		spoil    func(stored []byte)
 		mostLost int
 	}{
-		"header": {spoil: func(journal []byte) { copy(journal, "this is no database") }},
-		"a page in the middle": {mostLost: 3, spoil: func(journal []byte) {
-			at := bytes.Index(journal, []byte(marker+"10")) / page * page
-			copy(journal[at:], bytes.Repeat([]byte{0xff}, page))
+		"header": {spoil: func(stored []byte) { copy(stored, "this is no database") }},
+		"a page in the middle": {mostLost: 3, spoil: func(stored []byte) {
+			at := bytes.Index(stored, []byte(marker+"10")) / page * page
+			copy(stored[at:], bytes.Repeat([]byte{0xff}, page))
 		}},
-		"a row in the middle": {mostLost: 1, spoil: func(journal []byte) {
-			copy(journal, bytes.ReplaceAll(journal, []byte(marker+"10"), []byte(marker+"\x01\"")))
+		"a row in the middle": {mostLost: 1, spoil: func(stored []byte) {
+			copy(stored, bytes.ReplaceAll(stored, []byte(marker+"10"), []byte(marker+"\x01\"")))
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -199,9 +208,9 @@ func TestADamagedJournalIsSetAside(t *testing.T) {
 			u.Hook(u.turn("pending"))
 			u.Status()
 			u.Must("stop")
-			journal := []byte(u.Read(u.Dirs.Journal()))
-			c.spoil(journal)
-			u.Write(u.Dirs.Journal(), string(journal))
+			stored := []byte(u.Read(u.Dirs.Journal()))
+			c.spoil(stored)
+			u.Write(u.Dirs.Journal(), string(stored))
 
 			// Damage in old history shows only to what reads that.
 			if result := u.Run("log"); c.mostLost > 0 && !strings.Contains(result.Stderr, "set aside") {
@@ -211,12 +220,42 @@ func TestADamagedJournalIsSetAside(t *testing.T) {
 			u.Config(noDesktop + u.inbox.Table)
 			u.Hook(u.turn("after"))
 			u.received("pending", "after")
-			u.setAside(journal)
+			u.setAside(stored)
 			if lost := 22 - len(u.Wakes()); lost > c.mostLost || lost < min(c.mostLost, 1) {
 				t.Errorf("%d wakes are lost", lost)
 			}
 		})
 	}
+}
+
+func TestAZeroedPageCostsOnlyItsOwnWakes(t *testing.T) {
+	u := newUser(t)
+	u.Config(noDesktop + u.inbox.Table + "after = \"1h\"\n")
+	response := func(i int) string { return fmt.Sprintf("turn %02d.", i) }
+	for i := range 60 {
+		u.Hook(u.turn(response(i)))
+	}
+	u.expect("wait --cursor boss", 0, response(0))
+	u.Must("stop")
+	stored := []byte(u.Read(u.Dirs.Journal()))
+	page := stored[bytes.LastIndex(stored, []byte(`"response":"`+response(30)))/4096*4096:][:4096]
+	var want []string
+	for i := range 60 {
+		if !bytes.Contains(page, []byte(`"response":"`+response(i))) {
+			want = append(want, response(i))
+		}
+	}
+	clear(page)
+	u.Write(u.Dirs.Journal(), string(stored))
+
+	u.Config(noDesktop + u.inbox.Table + "rate_limit = 0\n")
+	u.expect("status", 0, fmt.Sprintf("lost (%d undelivered)", 60-len(want)))
+	for _, next := range want[1:] {
+		u.expect("wait --cursor boss --timeout 0s", 0, next)
+	}
+	u.Hook(u.turn("after"))
+	u.expect("wait --cursor boss", 0, "\nafter\n")
+	u.received(append(want, "after")...)
 }
 
 func TestFilesRemovedUnderARunningRelay(t *testing.T) {
@@ -258,18 +297,54 @@ func TestALongHome(t *testing.T) {
 	testrig.Eventually(t, "the draft to be removed", func() bool { return u.Read(draft) == "" })
 }
 
-// The fixture has two wakes pending in the journal, a cursor after the first, and a third wake in the spool.
-func TestAStateFolderOfFormatOneOpens(t *testing.T) {
-	u := newUser(t)
-	u.Config("[relay]\nretention = \"876000h\"\n" + noDesktop + u.inbox.Table)
-	check(t, os.CopyFS(u.Dirs.State, os.DirFS("testdata/v1")))
-	u.Hook(u.turn("third")) // the session's state knows it for a repeat
-	u.Hook(u.turn("fourth"))
-	u.received("first", "second", "third", "fourth")
-	if next := testrig.Decode[wake.Wake](u.Home, u.Must("wait", "--cursor", "boss", "--json")); next.Response != "second" {
-		t.Errorf("the cursor gave %q", next.Response)
+// Each fixture has two wakes pending in the journal, a cursor after the first, and a third wake in the spool.
+// A released format's fixture never changes. To write that of the present format again, run
+//
+//	go test ./internal/testing/faults -run EachFormat -fixture
+func TestAStateFolderOfEachFormatOpens(t *testing.T) {
+	if *writeFixture {
+		makeFixture(t)
 	}
-	if status := u.Status(); len(status.Agents) != 1 || len(status.Problems) > 0 {
-		t.Errorf("%+v", status)
+	for format := 1; format <= journal.Format(); format++ {
+		t.Run(fmt.Sprint(format), func(t *testing.T) {
+			u := newUser(t)
+			u.Config("[relay]\nretention = \"876000h\"\n" + noDesktop + u.inbox.Table)
+			check(t, os.CopyFS(u.Dirs.State, os.DirFS(fmt.Sprint("testdata/v", format))))
+			reader, err := journal.Open(u.Dirs.Journal())
+			check(t, err)
+			entries, err := reader.Entries(journal.Filter{Limit: 10})
+			if check(t, errors.Join(err, reader.Close())); len(entries) != 2 {
+				t.Errorf("before any relay has run, a reader sees %d wakes", len(entries))
+			}
+			u.Hook(u.turn("third")) // the session's state knows it for a repeat
+			u.Hook(u.turn("fourth"))
+			u.received("first", "second", "third", "fourth")
+			if next := testrig.Decode[wake.Wake](u.Home, u.Must("wait", "--cursor", "boss", "--json")); next.Response != "second" {
+				t.Errorf("the cursor gave %q", next.Response)
+			}
+			if status := u.Status(); len(status.Agents) != 1 || len(status.Problems) > 0 {
+				t.Errorf("%+v", status)
+			}
+		})
+	}
+}
+
+var writeFixture = flag.Bool("fixture", false, "write the state folder in testdata for the present format of the journal")
+
+func makeFixture(t *testing.T) {
+	u := user{Home: testrig.NewHome(t)}
+	u.Config(noDesktop + u.NewInbox("boss").Table + "after = \"1h\"\n")
+	u.Hook(u.turn("first"))
+	u.Hook(u.turn("second"))
+	u.Must("wait", "--cursor", "boss")
+	defer u.HoldRelay()()
+	u.Hook(u.turn("third"))
+	folder := fmt.Sprint("testdata/v", journal.Format())
+	check(t, os.RemoveAll(folder))
+	for _, pattern := range []string{"journal.db", "*/*.json"} {
+		names, _ := fs.Glob(os.DirFS(u.Dirs.State), pattern)
+		for _, name := range names {
+			u.Write(filepath.Join(folder, name), u.Read(filepath.Join(u.Dirs.State, name)))
+		}
 	}
 }
