@@ -344,7 +344,8 @@ func makeFixture(t *testing.T) {
 	for _, pattern := range []string{"journal.db", "*/*.json"} {
 		names, _ := fs.Glob(os.DirFS(u.Dirs.State), pattern)
 		for _, name := range names {
-			u.Write(filepath.Join(folder, name), u.Read(filepath.Join(u.Dirs.State, name)))
+			// What stands for the scratch folder has its length, so that the journal's pages stay sound.
+			u.Write(filepath.Join(folder, name), strings.ReplaceAll(u.Read(filepath.Join(u.Dirs.State, name)), u.Root, "/"+strings.Repeat("x", len(u.Root)-1)))
 		}
 	}
 }
