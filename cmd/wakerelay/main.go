@@ -10,7 +10,7 @@ import (
 
 	"github.com/wakerelay/wakerelay/internal/frontend/cli"
 	"github.com/wakerelay/wakerelay/internal/program"
-	"github.com/wakerelay/wakerelay/internal/program/claude"
+	claude "github.com/wakerelay/wakerelay/internal/program/claude/setup"
 	"github.com/wakerelay/wakerelay/internal/system/paths"
 )
 

@@ -9,6 +9,8 @@ type Adapter struct {
 	Can      Abilities
 	Events   Events
 	Terminal Terminal
+	// Setup is nil in the hook.
+	Setup Setup
 }
 
 // Abilities states what a program lets wakerelay do. The conformance suite plays the scenes of each one that is true.

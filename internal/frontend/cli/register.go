@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/internal/setup/register"
 )
 
@@ -20,7 +21,7 @@ type registerOptions struct {
 
 func (a *App) registerHooksCommand() *cobra.Command {
 	var options registerOptions
-	scopes := []string{register.ScopeUser, register.ScopeProject, register.ScopeLocal}
+	scopes := []string{string(program.ScopeUser), string(program.ScopeProject), string(program.ScopeLocal)}
 	command := &cobra.Command{
 		Use:   "register-hooks",
 		Short: "Add wakerelay-hook to Claude Code's settings",
@@ -43,7 +44,7 @@ Claude Code or turning the guard on.`,
 		},
 	}
 	flags := command.Flags()
-	flags.StringVar(&options.scope, "scope", register.ScopeUser, "whose settings: user, project (shared) or local (yours, in this project)")
+	flags.StringVar(&options.scope, "scope", string(program.ScopeUser), "whose settings: user, project (shared) or local (yours, in this project)")
 	flags.StringVar(&options.settings, "settings", "", "edit this `FILE` instead")
 	flags.BoolVar(&options.dryRun, "dry-run", false, "show the diff and change nothing")
 	flags.BoolVar(&options.remove, "remove", false, "take the hook out")
@@ -53,20 +54,23 @@ Claude Code or turning the guard on.`,
 	return command
 }
 
-func (o registerOptions) file() (string, error) {
+// programSetup is that of the default program.
+func (a *App) programSetup() program.Setup { return a.Programs[0].Setup }
+
+func (o registerOptions) file(setup program.Setup) (string, error) {
 	if o.settings != "" {
 		return filepath.Abs(o.settings)
 	}
-	return register.SettingsFile(o.scope)
+	return setup.SettingsFile(program.Scope(o.scope))
 }
 
 func (a *App) registerHooks(ctx context.Context, options registerOptions) error {
-	path, err := options.file()
+	path, err := options.file(a.programSetup())
 	switch {
 	case err != nil:
 		return err
 	case options.all:
-		return a.removeHooks(register.KnownFiles(a.Dirs), options.dryRun)
+		return a.removeHooks(register.KnownFiles(a.Dirs, a.programSetup()), options.dryRun)
 	case options.remove:
 		return a.removeHooks([]string{path}, options.dryRun)
 	}
@@ -74,7 +78,7 @@ func (a *App) registerHooks(ctx context.Context, options registerOptions) error 
 	if err != nil {
 		return err
 	}
-	edit, err := register.Open(path)
+	edit, err := register.Open(a.Dirs, path)
 	if err != nil {
 		return fmt.Errorf("%w; nothing was changed", err)
 	}
@@ -87,40 +91,42 @@ func (a *App) registerHooks(ctx context.Context, options registerOptions) error 
 	} else if err := a.saveSettings(edit, "Registered "+target.Hook+" in", options.dryRun); err != nil {
 		return err
 	}
-	if options.scope == register.ScopeProject {
+	if program.Scope(options.scope) == program.ScopeProject {
 		fmt.Fprintln(a.Err, "Note: this file is shared, and now names a path on this machine; --scope local keeps that to you.")
 	}
-	if edit.HooksDisabled() {
-		fmt.Fprintln(a.Err, `Warning: "disableAllHooks" is set in this file, so no hook runs.`)
+	review := edit.Review(a.programSetup())
+	if review.DisabledBy != "" {
+		fmt.Fprintf(a.Err, "Warning: %q is set in this file, so no hook runs.\n", review.DisabledBy)
 	}
-	for _, other := range edit.OtherAlerts() {
+	for _, other := range review.OtherAlerts {
 		fmt.Fprintf(a.Err, "Note: %s may alert you too; remove it if you hear things twice.\n", other)
 	}
 	return nil
 }
 
 func (a *App) registerTarget(ctx context.Context) (register.Target, error) {
-	client, err := register.ClientVersion(ctx)
+	setup := a.programSetup()
+	version, err := setup.Version(ctx)
 	if err != nil {
-		fmt.Fprintf(a.Err, "Note: %v. Using the events that every version knows; run this again with claude on PATH.\n", err)
+		fmt.Fprintf(a.Err, "Note: %v. Using the events that every version knows; run this again with %s on PATH.\n", err, setup.Wording().Command)
 	}
-	if err := client.Supported(); err != nil {
+	if err := setup.Supported(version); err != nil {
 		return register.Target{}, err
 	}
 	config, err := a.config()
 	if err != nil {
 		fmt.Fprintf(a.Err, "Warning: the config has mistakes; mend them and run this again.\n%v\n", err)
 	}
-	return register.NewTarget(client, config)
+	return register.NewTarget(setup, version, config)
 }
 
 func (a *App) removeHooks(paths []string, dryRun bool) error {
 	var failures []error
 	found := false
 	for _, path := range paths {
-		edit, err := register.Open(path)
-		if err == nil && edit.PluginEnabled() {
-			fmt.Fprintln(a.Err, "Note: the plugin runs the hook too; `claude plugin uninstall wakerelay` removes that.")
+		edit, err := register.Open(a.Dirs, path)
+		if err == nil && edit.Review(a.programSetup()).Plugin {
+			fmt.Fprintf(a.Err, "Note: the plugin runs the hook too; `%s` removes that.\n", a.programSetup().Wording().RemovePlugin)
 		}
 		if err == nil && !edit.Remove().None() {
 			found, err = true, a.saveSettings(edit, "Removed the hook from", dryRun)
@@ -139,12 +145,12 @@ func (a *App) saveSettings(edit *register.Edit, done string, dryRun bool) error 
 		_, err := a.Out.Write(edit.Diff())
 		return err
 	}
-	id, err := edit.Save(a.Dirs)
+	id, err := edit.Save()
 	if err != nil {
 		return err
 	}
 	fmt.Fprintf(a.Out, "%s %s.\n", done, edit.Path)
 	a.mentionBackup(id)
-	fmt.Fprintln(a.Out, "Restart agents that are already running (`claude --continue` keeps the conversation).")
+	fmt.Fprintf(a.Out, "Restart agents that are already running (`%s` keeps the conversation).\n", a.programSetup().Wording().Resume)
 	return nil
 }

@@ -12,6 +12,9 @@ import (
 	"github.com/wakerelay/wakerelay/wake"
 )
 
+// OffVariable is set by tools that run the client from a hook of their own, to judge something.
+const OffVariable = "CLAUDE_HOOK_JUDGE_MODE"
+
 // Adapter is Claude Code without its set-up, which the hook does not need.
 func Adapter() program.Adapter {
 	return program.Adapter{
@@ -33,7 +36,7 @@ func (events) Read(in io.Reader) (*program.Event, error) {
 	}
 	e := &program.Event{
 		Name: p.Event, SessionID: p.SessionID, Transcript: p.Transcript, Cwd: p.Cwd, TurnID: p.PromptID,
-		WindowSize: p.WindowSize, Subagent: p.Subagent, Unwatched: program.SwitchedOn("CLAUDE_HOOK_JUDGE_MODE"),
+		WindowSize: p.WindowSize, Subagent: p.Subagent, Unwatched: program.SwitchedOn(OffVariable),
 		Call:    program.Call{Kind: KindOf(p.Call.Tool), Tool: p.Call.Tool, ID: p.Call.ID, Input: p.Call.Input, Oversized: p.Call.Oversized},
 		Details: &p.Call, Render: p.render,
 	}

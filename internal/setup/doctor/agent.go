@@ -14,6 +14,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/internal/setup/register"
 	"github.com/wakerelay/wakerelay/internal/storage/spool"
 	"github.com/wakerelay/wakerelay/internal/system/install"
@@ -26,22 +27,25 @@ import (
 const reinstall = "install wakerelay again: its two programs belong together in one folder"
 
 func (v *visit) checkClient(ctx context.Context) {
-	client, err := register.ClientVersion(ctx)
-	v.target.Client = client
-	if err != nil {
-		v.report(Warning, "put Claude Code's `claude` on PATH, so that its events can be checked", "%v", err)
-	} else if err := client.Supported(); err != nil {
-		v.report(Problem, "claude update", "%v", err)
+	var err error
+	wording := v.setup.Wording()
+	if v.version, err = v.setup.Version(ctx); err != nil {
+		v.report(Warning, fmt.Sprintf("put %s's `%s` on PATH, so that its events can be checked", wording.Title, wording.Command), "%v", err)
+	} else if err := v.setup.Supported(v.version); err != nil {
+		v.report(Problem, wording.Upgrade, "%v", err)
 	} else {
-		v.ok("Claude Code %s", client)
+		v.ok("%s", v.client())
 	}
 }
+
+// client names the program and its version.
+func (v *visit) client() string { return v.setup.Wording().Title + " " + v.version.String() }
 
 func (v *visit) checkHook(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
 	var err error
-	if v.target, err = register.NewTarget(v.target.Client, v.config); err != nil {
+	if v.target, err = register.NewTarget(v.setup, v.version, v.config); err != nil {
 		v.report(Problem, reinstall, "%v", err)
 	} else if err := v.playSample(ctx, v.target.Hook); err != nil {
 		v.report(Problem, reinstall, "%s failed on a sample event: %v", v.target.Hook, err)
@@ -74,8 +78,8 @@ func (v *visit) playSample(ctx context.Context, hook string) error {
 
 	const response = "A sample answer."
 	cmd := proc.Command(ctx, hook)
-	cmd.Env = append(launch.Environment(v.Programs), "XDG_STATE_HOME="+root, "XDG_CONFIG_HOME="+root, "CLAUDE_HOOK_JUDGE_MODE=")
-	cmd.Stdin = strings.NewReader(`{"hook_event_name":"Stop","session_id":"doctor","last_assistant_message":"` + response + `"}`)
+	cmd.Env = append(launch.Environment(v.Programs), "XDG_STATE_HOME="+root, "XDG_CONFIG_HOME="+root, v.setup.Wording().OffVariable+"=")
+	cmd.Stdin = strings.NewReader(v.setup.SampleEnd(response))
 	if err := cmd.Run(); err != nil {
 		return err
 	}
@@ -89,19 +93,20 @@ func (v *visit) playSample(ctx context.Context, hook string) error {
 }
 
 func (v *visit) checkRegistration(context.Context) {
-	here := register.ScopeFiles()
+	here := register.ScopeFiles(v.setup)
 	var direct, plugin, unreadable bool
-	for _, path := range register.KnownFiles(v.Dirs) {
+	for _, path := range register.KnownFiles(v.Dirs, v.setup) {
 		applies := slices.Contains(here, path)
-		edit, err := register.Open(path)
+		edit, err := register.Open(v.Dirs, path)
 		if err != nil {
-			v.report(Problem, "mend the file, or see `wakerelay backup list`; Claude Code skips it as it is", "%v", err)
+			v.report(Problem, "mend the file, or see `wakerelay backup list`; "+v.setup.Wording().Title+" skips it as it is", "%v", err)
 			unreadable = unreadable || applies
 			continue
 		}
 		if applies {
-			direct, plugin = direct || len(edit.Programs()) > 0, plugin || edit.PluginEnabled()
-			v.checkNeighbours(edit)
+			review := edit.Review(v.setup)
+			direct, plugin = direct || len(edit.Programs()) > 0, plugin || review.Plugin
+			v.checkNeighbours(edit, review)
 		}
 		if len(edit.Programs()) > 0 {
 			v.checkEntries(edit)
@@ -120,11 +125,11 @@ func (v *visit) checkRegistration(context.Context) {
 	}
 }
 
-func (v *visit) checkNeighbours(edit *register.Edit) {
-	if edit.HooksDisabled() {
-		v.report(Problem, `remove "disableAllHooks" from that file`, "%s turns every hook off", edit.Path)
+func (v *visit) checkNeighbours(edit *register.Edit, review program.Review) {
+	if review.DisabledBy != "" {
+		v.report(Problem, fmt.Sprintf("remove %q from that file", review.DisabledBy), "%s turns every hook off", edit.Path)
 	}
-	for _, other := range edit.OtherAlerts() {
+	for _, other := range review.OtherAlerts {
 		v.report(Warning, "remove it from "+edit.Path+" if you hear things twice", "%s may alert you too", other)
 	}
 }
@@ -140,7 +145,7 @@ func (v *visit) checkEntries(edit *register.Edit) {
 			return
 		}
 	}
-	if !v.target.Client.Known() || v.target.Hook == "" {
+	if !v.version.Known() || v.target.Hook == "" {
 		v.ok("in %s; its events were not checked", edit.Path)
 		return
 	}
@@ -152,7 +157,7 @@ func (v *visit) checkEntries(edit *register.Edit) {
 		v.report(Problem, "mend the file", "%s: %v", edit.Path, err)
 		return
 	case !changes.None():
-		v.report(Problem, remedy, "%s: %s", edit.Path, describe(changes, v.target.Client))
+		v.report(Problem, remedy, "%s: %s", edit.Path, describe(changes, v.client()))
 	case !sameProgram(programs[0], v.target.Hook):
 		v.report(Warning, remedy, "%s names %s, of another installation", edit.Path, programs[0])
 		return // which of the two is wanted is the user's choice
@@ -163,15 +168,15 @@ func (v *visit) checkEntries(edit *register.Edit) {
 	v.mendByRegistering(edit.Path)
 }
 
-func describe(changes register.Changes, client register.Version) string {
+func describe(changes register.Changes, client string) string {
 	var parts []string
 	add := func(events []string, format string) {
 		if len(events) > 0 {
 			parts = append(parts, fmt.Sprintf(format, strings.Join(events, ", ")))
 		}
 	}
-	add(changes.Added, "Claude Code "+client.String()+" also offers %s")
-	add(changes.Removed, "Claude Code "+client.String()+" does not know %s")
+	add(changes.Added, client+" also offers %s")
+	add(changes.Removed, client+" does not know %s")
 	add(changes.Updated, "out of date for this client and config: %s")
 	return strings.Join(parts, "; ")
 }
@@ -184,18 +189,18 @@ func sameProgram(a, b string) bool {
 }
 
 func (v *visit) mendByRegistering(path string) {
-	if v.target.Hook == "" || v.target.Client.Supported() != nil {
+	if v.target.Hook == "" || v.setup.Supported(v.version) != nil {
 		return
 	}
 	v.mend(func() error {
-		edit, err := register.Open(path)
+		edit, err := register.Open(v.Dirs, path)
 		if err != nil {
 			return err
 		}
 		if _, err := edit.Register(v.target); err != nil {
 			return err
 		}
-		_, err = edit.Save(v.Dirs)
+		_, err = edit.Save()
 		return err
 	})
 	if last := &v.findings[len(v.findings)-1]; last.Level == Fixed {

@@ -51,14 +51,16 @@ type visit struct {
 	check    string
 	findings []Finding
 
-	config *registry.Config
-	target register.Target
-	status fleet.Status
+	config  *registry.Config
+	setup   program.Setup
+	version program.Version
+	target  register.Target
+	status  fleet.Status
 }
 
 // Examine runs every check.
 func (d Doctor) Examine(ctx context.Context) []Finding {
-	v := &visit{Doctor: d}
+	v := &visit{Doctor: d, setup: d.Programs[0].Setup}
 	v.config, _ = d.Kinds.Load(d.Dirs.ConfigFile()) // checkConfig reports the mistakes
 	for _, each := range []struct {
 		name string

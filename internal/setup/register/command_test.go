@@ -49,6 +49,22 @@ func TestDryRunRegisterAndRemove(t *testing.T) {
 	}
 }
 
+func TestWhatWasEmptyComesBackAsItWas(t *testing.T) {
+	h, settings := homeWithClient(t, "2.1.358")
+	// They share one file, so what is remembered of one must not change the next.
+	for _, text := range []string{
+		`{"hooks":{"Stop":[]}}`, `{"hooks":{}}`, "{ }", "{}", `{"a":1}`, "{\r\n\t\"hooks\": {\r\n\t}\r\n}\r\n",
+		"{\n  \"hooks\": {\n    \"Interrupt\": [ ],\n    \"Stop\": [\n    ]\n  }\n}\n",
+		`{"hooks":{"Stop":[{"matcher":"","hooks":[]}]}}`, mine,
+	} {
+		h.Write(settings, text)
+		h.Must("register-hooks")
+		if h.Must("register-hooks", "--remove"); h.Read(settings) != text {
+			t.Errorf("%q came back as %q", text, h.Read(settings))
+		}
+	}
+}
+
 func TestEveryPlaceIsFoundAgain(t *testing.T) {
 	h, user := homeWithClient(t, "2.1.358")
 	h.Setenv("CLAUDE_CONFIG_DIR", h.Root+"/other")

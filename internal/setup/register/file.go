@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,43 +13,24 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/rogpeppe/go-internal/diff"
 
+	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/internal/setup/backup"
 	"github.com/wakerelay/wakerelay/internal/system/files"
 	"github.com/wakerelay/wakerelay/internal/system/paths"
 )
 
-// The scopes of Claude Code's settings.
-const (
-	ScopeUser    = "user"
-	ScopeProject = "project"
-	ScopeLocal   = "local"
-)
-
 const maxSettingsSize = 16 << 20
-
-// SettingsFile is the file of a scope; a project is the working folder.
-func SettingsFile(scope string) (string, error) {
-	switch dir := os.Getenv("CLAUDE_CONFIG_DIR"); {
-	case scope == ScopeProject:
-		return filepath.Abs(filepath.Join(".claude", "settings.json"))
-	case scope == ScopeLocal:
-		return filepath.Abs(filepath.Join(".claude", "settings.local.json"))
-	case dir != "":
-		return filepath.Abs(filepath.Join(dir, "settings.json"))
-	}
-	home, err := os.UserHomeDir()
-	return filepath.Join(home, ".claude", "settings.json"), err
-}
 
 // Edit is a change to a settings file that has not been written yet.
 type Edit struct {
 	*Settings
 	Path   string
+	dirs   paths.Dirs
 	before []byte
 }
 
 // Open reads a settings file; a missing one is empty.
-func Open(path string) (*Edit, error) {
+func Open(dirs paths.Dirs, path string) (*Edit, error) {
 	if info, err := os.Stat(path); err == nil && (!info.Mode().IsRegular() || info.Size() > maxSettingsSize) {
 		return nil, fmt.Errorf("%s: it is not a plain file of at most 16 MiB", path)
 	}
@@ -60,18 +42,19 @@ func Open(path string) (*Edit, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return &Edit{settings, path, data}, nil
+	maps.Copy(settings.filled, readLedger(dirs).Filled[path])
+	return &Edit{settings, path, dirs, data}, nil
 }
 
 // Diff is the change as a unified diff.
 func (e *Edit) Diff() []byte { return diff.Diff(e.Path, e.before, e.Path, e.bytes()) }
 
 // Save writes the change, and returns the id of the backup, or "" for a new file.
-func (e *Edit) Save(dirs paths.Dirs) (string, error) {
-	if err := os.MkdirAll(dirs.State, 0o700); err != nil {
+func (e *Edit) Save() (string, error) {
+	if err := os.MkdirAll(e.dirs.State, 0o700); err != nil {
 		return "", err
 	}
-	lock := flock.New(filepath.Join(dirs.State, "registered.lock"))
+	lock := flock.New(filepath.Join(e.dirs.State, "registered.lock"))
 	if err := lock.Lock(); err != nil {
 		return "", err
 	}
@@ -82,16 +65,18 @@ func (e *Edit) Save(dirs paths.Dirs) (string, error) {
 	case !slices.Equal(now, e.before):
 		return "", fmt.Errorf("another program changed %s just now: try again", e.Path)
 	}
-	if err := remember(dirs, e.Path); err != nil {
+	if err := remember(e.dirs, e.Path, e.filled); err != nil {
 		return "", err
 	}
-	return backup.In(dirs).Replace(e.Path, e.bytes(), "register-hooks")
+	return backup.In(e.dirs).Replace(e.Path, e.bytes(), "register-hooks")
 }
 
 // ledger lists the settings files that were ever edited, so that an uninstall finds them all.
 type ledger struct {
 	Version int      `json:"version"`
 	Files   []string `json:"files"`
+	// Filled is by file. The file itself no longer shows which of its lists the user had left empty.
+	Filled map[string]filled `json:"filled,omitempty"`
 }
 
 func ledgerFile(dirs paths.Dirs) string { return filepath.Join(dirs.State, "registered.json") }
@@ -104,12 +89,17 @@ func readLedger(dirs paths.Dirs) ledger {
 	return known
 }
 
-func remember(dirs paths.Dirs, path string) error {
+func remember(dirs paths.Dirs, path string, wasEmpty filled) error {
 	known := readLedger(dirs)
-	if slices.Contains(known.Files, path) {
-		return nil
+	if !slices.Contains(known.Files, path) {
+		known.Files = append(known.Files, path)
 	}
-	known.Files = append(known.Files, path)
+	if known.Filled == nil {
+		known.Filled = map[string]filled{}
+	}
+	if known.Filled[path] = wasEmpty; len(wasEmpty) == 0 {
+		delete(known.Filled, path)
+	}
 	data, err := json.Marshal(known)
 	if err != nil {
 		return err
@@ -118,10 +108,10 @@ func remember(dirs paths.Dirs, path string) error {
 }
 
 // ScopeFiles lists the settings files that an agent started in the working folder reads, the user's first.
-func ScopeFiles() []string {
+func ScopeFiles(setup program.Setup) []string {
 	var found []string
-	for _, scope := range []string{ScopeUser, ScopeProject, ScopeLocal} {
-		if path, err := SettingsFile(scope); err == nil && !slices.Contains(found, path) {
+	for _, scope := range program.Scopes() {
+		if path, err := setup.SettingsFile(scope); err == nil && !slices.Contains(found, path) {
 			found = append(found, path)
 		}
 	}
@@ -129,8 +119,8 @@ func ScopeFiles() []string {
 }
 
 // KnownFiles is ScopeFiles, and every other file in which the hook was ever registered.
-func KnownFiles(dirs paths.Dirs) []string {
-	found := ScopeFiles()
+func KnownFiles(dirs paths.Dirs, setup program.Setup) []string {
+	found := ScopeFiles(setup)
 	for _, path := range readLedger(dirs).Files {
 		if !slices.Contains(found, path) {
 			found = append(found, path)

@@ -7,25 +7,42 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/tailscale/hujson"
+
+	"github.com/wakerelay/wakerelay/internal/program"
 )
 
 const byteOrderMark = "\ufeff"
 
-// Settings is a settings.json, which is edited without disturbing a byte of what is not wakerelay's.
+// Settings is a JSON file with a list of hooks for each event, which is edited without disturbing a byte of what is not wakerelay's.
 type Settings struct {
 	mark   []byte
 	tree   hujson.Value
 	root   *hujson.Object
 	layout layout
+	// filled is what Remove must leave behind.
+	filled filled
 }
+
+// filled holds the lists and objects that were in a file, empty, before the hook was put into them.
+// The key is their path, and the value is the white space between their brackets.
+type filled map[string]string
+
+// The paths of the containers that can be filled.
+const (
+	rootPath  = ""
+	hooksPath = "/hooks"
+)
+
+func eventPath(event string) string { return hooksPath + "/" + event }
 
 // parse takes an empty file for an empty object, as the client does.
 func parse(data []byte) (*Settings, error) {
 	text := bytes.TrimPrefix(data, []byte(byteOrderMark))
-	s := &Settings{mark: data[:len(data)-len(text)]}
+	s := &Settings{mark: data[:len(data)-len(text)], filled: filled{}}
 	if len(bytes.TrimSpace(text)) == 0 {
 		text = []byte("{}\n")
 	}
@@ -103,6 +120,21 @@ func (s *Settings) Programs() []string {
 	return slices.Compact(programs)
 }
 
+// Review asks the program's adapter what else in the file bears on wakerelay.
+func (s *Settings) Review(setup program.Setup) program.Review {
+	var others []program.OtherHook
+	for _, event := range s.eventNames() {
+		for _, g := range s.groups(event) {
+			for _, h := range g.Hooks {
+				if h.ownArgv() == nil {
+					others = append(others, program.OtherHook{Event: event, Command: h.Command + " " + strings.Join(h.Args, " ")})
+				}
+			}
+		}
+	}
+	return setup.Review(s.tree.Pack(), others)
+}
+
 // Changes names the events that an edit touched.
 type Changes struct{ Added, Updated, Removed []string }
 
@@ -113,9 +145,9 @@ func (c Changes) None() bool { return len(c.Added)+len(c.Updated)+len(c.Removed)
 func (s *Settings) Register(target Target) (Changes, error) {
 	var changes Changes
 	var wanted []string
-	for _, e := range events(target.Client, target.GuardTools) {
-		wanted = append(wanted, e.name)
-		own := s.own(e.name)
+	for _, e := range target.Entries {
+		wanted = append(wanted, e.Event)
+		own := s.own(e.Event)
 		var flags []string
 		if len(own) > 0 {
 			flags = own[0].Hooks[0].ownArgv()[1:]
@@ -124,33 +156,57 @@ func (s *Settings) Register(target Target) (Changes, error) {
 		if reflect.DeepEqual(own, []group{entry}) {
 			continue
 		}
-		list, ok := s.ensureEvent(e.name).Value.(*hujson.Array)
+		list, ok := s.ensureEvent(e.Event).Value.(*hujson.Array)
 		if !ok {
-			return changes, fmt.Errorf(`"hooks.%s" is not a list`, e.name)
+			return changes, fmt.Errorf(`"hooks.%s" is not a list`, e.Event)
 		}
 		dropOwn(list)
 		s.layout.addGroup(list, entry)
 		if len(own) == 0 {
-			changes.Added = append(changes.Added, e.name)
+			changes.Added = append(changes.Added, e.Event)
 		} else {
-			changes.Updated = append(changes.Updated, e.name)
+			changes.Updated = append(changes.Updated, e.Event)
 		}
 	}
 	changes.Removed = s.removeExcept(wanted)
 	return changes, nil
 }
 
-// Remove takes out every entry for wakerelay-hook, and whatever that leaves empty.
+// Remove takes out every entry for wakerelay-hook, and the lists and objects that were made to hold them.
 func (s *Settings) Remove() Changes { return Changes{Removed: s.removeExcept(nil)} }
 
+// ensureEvent finds or makes the list of an event, and notes the empty containers that are about to be filled.
 func (s *Settings) ensureEvent(name string) *hujson.Value {
 	if member(s.root, "hooks") == nil {
+		if len(s.root.Members) == 0 && len(s.root.AfterExtra) > 0 {
+			s.filled[rootPath] = string(s.root.AfterExtra)
+		} else {
+			delete(s.filled, rootPath)
+		}
 		s.layout.addMember(s.root, 1, "hooks", &hujson.Object{})
+		delete(s.filled, hooksPath)
+	} else if hooks := s.hooks(); len(hooks.Members) == 0 {
+		s.filled[hooksPath] = string(hooks.AfterExtra)
 	}
-	if list := member(s.hooks(), name); list != nil {
-		return list
+	value := member(s.hooks(), name)
+	if value == nil {
+		delete(s.filled, eventPath(name))
+		return s.layout.addMember(s.hooks(), 2, name, &hujson.Array{})
 	}
-	return s.layout.addMember(s.hooks(), 2, name, &hujson.Array{})
+	if list, ok := value.Value.(*hujson.Array); ok && len(list.Elements) == 0 {
+		s.filled[eventPath(name)] = string(list.AfterExtra)
+	}
+	return value
+}
+
+// restore gives an emptied container its white space back. It is false for one that the file did not have before.
+func (s *Settings) restore(path string, inside *hujson.Extra) bool {
+	space, wasThere := s.filled[path]
+	// The ledger could have been edited, and anything but white space would break the file.
+	if wasThere && strings.Trim(space, " \t\r\n") == "" {
+		*inside = hujson.Extra(space)
+	}
+	return wasThere
 }
 
 func (s *Settings) removeExcept(kept []string) (removed []string) {
@@ -160,12 +216,15 @@ func (s *Settings) removeExcept(kept []string) (removed []string) {
 			continue
 		}
 		removed = append(removed, event)
-		if list := member(hooks, event); dropOwn(list.Value.(*hujson.Array)) {
-			dropMember(hooks, list)
+		value := member(hooks, event)
+		if list := value.Value.(*hujson.Array); dropOwn(list) && !s.restore(eventPath(event), &list.AfterExtra) {
+			dropMember(hooks, value)
 		}
 	}
-	if len(removed) > 0 && len(hooks.Members) == 0 {
-		dropMember(s.root, member(s.root, "hooks"))
+	if len(removed) > 0 && len(hooks.Members) == 0 && !s.restore(hooksPath, &hooks.AfterExtra) {
+		if dropMember(s.root, member(s.root, "hooks")); len(s.root.Members) == 0 {
+			s.restore(rootPath, &s.root.AfterExtra)
+		}
 	}
 	return removed
 }

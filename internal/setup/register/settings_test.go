@@ -6,11 +6,17 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/wakerelay/wakerelay/internal/program"
+	"github.com/wakerelay/wakerelay/internal/program/claude/setup"
 )
 
+const hook = "/opt/my tools/wakerelay-hook"
+
 var (
-	current = Target{Client: Version{2, 1, 358}, Hook: "/opt/my tools/wakerelay-hook"}
-	old     = Target{Client: Version{2, 1, 45}, Hook: "/opt/my tools/wakerelay-hook"}
+	claude  = setup.Adapter().Setup
+	current = Target{hook, claude.Hooks(program.Version{2, 1, 358}, program.Guarding{})}
+	old     = Target{hook, claude.Hooks(program.Version{2, 1, 45}, program.Guarding{})}
 )
 
 const theirs = `{
@@ -93,16 +99,16 @@ func TestAdditionsFollowTheFilesIndent(t *testing.T) {
 }
 
 func TestEachVersionGetsWhatItAccepts(t *testing.T) {
-	for client, want := range map[Version]string{
+	for client, want := range map[program.Version]string{
 		{}:          "",
-		Oldest:      "",
+		{2, 0, 76}:  "",
 		{2, 1, 76}:  "PostCompact",
 		{2, 1, 88}:  "StopFailure PostCompact",
 		{2, 1, 138}: "PermissionDenied StopFailure PostCompact",
 		{2, 1, 139}: "PermissionDenied StopFailure PostCompact args",
 		{3, 0, 0}:   "PermissionDenied StopFailure Interrupt PostCompact args",
 	} {
-		text, changes := registered(t, "", Target{Client: client, Hook: old.Hook})
+		text, changes := registered(t, "", Target{hook, claude.Hooks(client, program.Guarding{})})
 		var got []string
 		for _, word := range []string{"PermissionDenied", "StopFailure", "Interrupt", "PostCompact", "args"} {
 			if strings.Contains(text, `"`+word+`"`) {
@@ -127,14 +133,14 @@ func TestADowngradeDropsWhatWouldVoidTheFile(t *testing.T) {
 }
 
 func TestPreToolUseMatchesOnlyTheToolsNeeded(t *testing.T) {
-	for want, tools := range map[string][]string{
-		"AskUserQuestion|ExitPlanMode":           nil,
-		"AskUserQuestion|ExitPlanMode|Bash|Edit": {"Bash", "Edit"},
-		"*":                                      {"Bash", "*"},
+	for want, tools := range map[string]program.Guarding{
+		"AskUserQuestion|ExitPlanMode": {RuleTools: []string{"Read"}},
+		"AskUserQuestion|ExitPlanMode|Bash|PowerShell|Write|Edit|MultiEdit|NotebookEdit|Read": {On: true, RuleTools: []string{"Bash", "Read"}},
+		"*": {On: true, RuleTools: []string{"Bash", "*"}},
 	} {
-		text, _ := registered(t, "", Target{Hook: old.Hook, GuardTools: tools})
+		text, _ := registered(t, "", Target{hook, claude.Hooks(program.Version{}, tools)})
 		if got := mustParse(t, text).own("PreToolUse"); len(got) != 1 || got[0].Matcher != want {
-			t.Errorf("%q: %+v", tools, got)
+			t.Errorf("%+v: %+v", tools, got)
 		}
 	}
 }
@@ -177,20 +183,8 @@ func TestOtherAlertsAreNamedWithoutTheirArguments(t *testing.T) {
 "Stop":[{"hooks":[{"command":"gofmt -w ."},{"command":"curl -d done https://ntfy.example/private-topic"}]}],
 "Notification":[{"hooks":[{"command":"~/bin/beep"}]}]}}`, current)
 	want := []string{"another Notification hook", "ntfy.example (a Stop hook)", `the plugin "claude-notifications-go@m"`}
-	if got := mustParse(t, text).OtherAlerts(); !slices.Equal(got, want) {
+	if got := mustParse(t, text).Review(claude).OtherAlerts; !slices.Equal(got, want) {
 		t.Errorf("%q", got)
-	}
-}
-
-func TestParseVersion(t *testing.T) {
-	for output, want := range map[string]Version{
-		"2.1.45 (Claude Code)\r\n":                     {2, 1, 45},
-		"20.1.0\n2.2.0-beta (Claude Code)\n1.0.0 more": {2, 2, 0},
-		"command not found":                            {},
-	} {
-		if got, err := parseVersion(output); got != want || (err == nil) != want.Known() {
-			t.Errorf("%q: %v, %v", output, got, err)
-		}
 	}
 }
 
@@ -200,7 +194,6 @@ func FuzzRegister(f *testing.F) {
 	}
 	f.Add(`{"hooks":{"Stop":[{"hooks":[{"command":"~/wakerelay-hook $A"}]}],"Stop":[]},"hooks":{}}`)
 	f.Fuzz(func(t *testing.T, text string) {
-		_, _ = parseVersion(text)
 		settings, err := parse([]byte(text))
 		if err != nil {
 			return

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"testing"
 	"time"
 
 	"github.com/wakerelay/wakerelay/internal/text/plain"
@@ -23,6 +24,9 @@ const (
 // InstallClaude puts a client on PATH as `claude`, set up for the scripted model and past its first-run screens.
 func (h *Home) InstallClaude(client Client) {
 	h.T.Helper()
+	if testing.Short() {
+		h.T.Skip("-short leaves out the real programs")
+	}
 	packages := filepath.Join(tools, string(client), "node_modules", "@anthropic-ai")
 	pattern, runner := "claude-code-*/claude", ""
 	if client == Old {

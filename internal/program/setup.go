@@ -1,0 +1,96 @@
+package program
+
+import (
+	"context"
+	"fmt"
+	"slices"
+)
+
+// Setup is the part of an adapter that knows where a program's hooks are set, and what it accepts there.
+// Package register edits the files, and doctor checks them.
+type Setup interface {
+	Wording() Wording
+	// Version asks the program that is on PATH.
+	Version(ctx context.Context) (Version, error)
+	// Supported fails for a version that is known to be too old.
+	Supported(version Version) error
+	// SettingsFile is the file of a scope. The project is the working folder.
+	SettingsFile(scope Scope) (string, error)
+	// Hooks is what to register for this version. For an unknown version, it is what every supported one accepts.
+	Hooks(version Version, guard Guarding) Hooks
+	// Review finds what else in a settings file bears on wakerelay.
+	Review(settings []byte, others []OtherHook) Review
+	// SampleEnd is the payload of a turn that ended with this response, which doctor plays to the hook.
+	SampleEnd(response string) string
+}
+
+// Wording is how messages name a program, and the commands that they suggest.
+type Wording struct {
+	// Title is the program's name for people, and Command is what starts it.
+	Title, Command string
+	// Upgrade, Resume and RemovePlugin are command lines.
+	Upgrade, Resume, RemovePlugin string
+	// OffVariable is an environment variable that makes the program's events Unwatched.
+	OffVariable string
+}
+
+// Version is a version of a program. The zero value is an unknown one.
+type Version [3]int
+
+func (v Version) String() string { return fmt.Sprintf("%d.%d.%d", v[0], v[1], v[2]) }
+
+// Known is false for the zero value.
+func (v Version) Known() bool { return v != Version{} }
+
+// AtLeast is true when v is other or newer.
+func (v Version) AtLeast(other Version) bool { return slices.Compare(v[:], other[:]) >= 0 }
+
+// Scope says whose settings a file holds.
+type Scope string
+
+// The scopes.
+const (
+	ScopeUser Scope = "user"
+	// ScopeProject is shared with all who work on the project.
+	ScopeProject Scope = "project"
+	// ScopeLocal is one user's settings for one project.
+	ScopeLocal Scope = "local"
+)
+
+// Scopes lists them all, the user's first.
+func Scopes() []Scope { return []Scope{ScopeUser, ScopeProject, ScopeLocal} }
+
+// Guarding says which calls the hook must be shown for the guard.
+type Guarding struct {
+	// On asks for every tool that runs commands or writes files.
+	On bool
+	// RuleTools are the further tools that the user's rules name. They may be globs, and in any letter case.
+	RuleTools []string
+}
+
+// Hooks is what to register.
+type Hooks struct {
+	Entries []HookEntry
+	// NoShell is true when the program can start the hook from a path and arguments, without a shell.
+	NoShell bool
+}
+
+// HookEntry asks for one event.
+type HookEntry struct {
+	Event, Matcher string
+	// Timeout is in the unit of the program's settings.
+	Timeout float64
+}
+
+// OtherHook is a hook that is not wakerelay's.
+type OtherHook struct{ Event, Command string }
+
+// Review is what a settings file says, apart from wakerelay's own entries.
+type Review struct {
+	// DisabledBy is the setting that turns every hook off, if one does.
+	DisabledBy string
+	// Plugin is true when wakerelay's plugin is on. It runs the hook too, but not for the guard.
+	Plugin bool
+	// OtherAlerts names the hooks and plugins of other tools that alert on the same events.
+	OtherAlerts []string
+}
