@@ -5,11 +5,19 @@ BIN = bin
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 export PREFIX DESTDIR
 
-.PHONY: build share test demo bench cover install uninstall dist
+.PHONY: build generate share test demo bench cover install uninstall dist
 
 build:
 	go build -trimpath -ldflags '$(LDFLAGS)' -o '$(BIN)/' ./cmd/wakerelay
 	CGO_ENABLED=0 go build -trimpath -ldflags '$(LDFLAGS)' -o '$(BIN)/' ./cmd/wakerelay-hook
+
+# The hook's JSON code. easyjson adds an unused import of its own root package, which would bring in net/http.
+generate:
+	for source in internal/storage/session/state internal/storage/spool/event; do \
+		go tool easyjson -no_std_marshalers $$source.go && \
+		grep -v -e 'mailru/easyjson"' -e '_ easyjson.Marshaler' $${source}_easyjson.go >$$source.tmp && \
+		mv $$source.tmp $${source}_easyjson.go || exit 1; \
+	done
 
 # Tests run the built programs, which Go's test cache cannot see. With -trimpath they share the build's cache.
 test:

@@ -15,8 +15,9 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"github.com/mailru/easyjson/jlexer"
+	"github.com/mailru/easyjson/jwriter"
 
-	"github.com/wakerelay/wakerelay/internal/storage/coldjson"
 	"github.com/wakerelay/wakerelay/internal/system/files"
 	"github.com/wakerelay/wakerelay/internal/system/paths"
 )
@@ -90,13 +91,26 @@ func (s *Store) read(into *State) (err error) {
 	if len(first) == 0 {
 		return nil
 	}
-	if err := coldjson.Unmarshal(first, into); err != nil {
+	if err := decode(first, into); err != nil {
 		return fmt.Errorf("%w: %w", errDamaged, err)
 	}
 	if into.Format != Format {
 		return fmt.Errorf("%w: it has format %d", errDamaged, into.Format)
 	}
 	return nil
+}
+
+// encode and decode use generated code, for the hook's speed. After a change to State, run `make generate`.
+func encode(state *State) []byte {
+	var out jwriter.Writer
+	state.MarshalEasyJSON(&out)
+	return out.Buffer.BuildBytes()
+}
+
+func decode(data []byte, into *State) error {
+	in := jlexer.Lexer{Data: data}
+	into.UnmarshalEasyJSON(&in)
+	return in.Error()
 }
 
 // Intended is the id that a killed hook chose for this event. Reusing it makes the two one wake, if both were stored.
@@ -124,7 +138,7 @@ func (s *Store) Save(m *State, doneKey string) error {
 		return nil
 	}
 	m.Format = Format
-	data := coldjson.Marshal(m)
+	data := encode(m)
 	const keptIntents = 8
 	intents := strings.Split(strings.TrimSpace(string(s.intents)), "\n")
 	for _, intent := range intents[max(len(intents)-keptIntents, 0):] {

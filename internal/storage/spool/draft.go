@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/wakerelay/wakerelay/internal/storage/coldjson"
 	"github.com/wakerelay/wakerelay/internal/system/files"
 	"github.com/wakerelay/wakerelay/internal/system/paths"
 )
@@ -26,7 +25,7 @@ func Begin(dirs paths.Dirs, event *Event) *Draft {
 	if err != nil {
 		return nil
 	}
-	_, err = file.Write(append(coldjson.Marshal(event), '\n'))
+	_, err = file.Write(append(encode(event), '\n'))
 	if errors.Join(err, Stored{file: file}.Sync()) != nil {
 		_ = file.Close()
 		return nil
@@ -39,7 +38,7 @@ func (d *Draft) Finish(dirs paths.Dirs, event *Event) (Stored, error) {
 	if d == nil {
 		return Store(dirs, event)
 	}
-	_, err := d.file.Write(coldjson.Marshal(event))
+	_, err := d.file.Write(encode(event))
 	if errors.Join(err, d.file.Close()) != nil || os.Rename(d.file.Name(), filepath.Join(dirs.Spool(), event.Wake.ID+suffix)) != nil {
 		return Store(dirs, event)
 	}

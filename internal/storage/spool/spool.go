@@ -10,7 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wakerelay/wakerelay/internal/storage/coldjson"
+	"github.com/mailru/easyjson/jwriter"
+
 	"github.com/wakerelay/wakerelay/internal/system/files"
 	"github.com/wakerelay/wakerelay/internal/system/paths"
 	"github.com/wakerelay/wakerelay/wake"
@@ -31,7 +32,7 @@ type Stored struct {
 // Store writes an event whole or not at all: to the spool, or failing that to the overflow folder.
 func Store(dirs paths.Dirs, event *Event) (Stored, error) {
 	event.Format = Format
-	data := coldjson.Marshal(event)
+	data := encode(event)
 	file, trouble := write(dirs.Spool(), event.Wake.ID, data)
 	if trouble == nil {
 		return Stored{file: file}, nil
@@ -132,6 +133,14 @@ func Load(path string) (*Event, error) {
 		return event, nil
 	}
 	return decode(first, id)
+}
+
+// encode uses generated code, because encoding/json would add half to a hook's work by first compiling each type.
+// After a change to Event or to a type within it, run `make generate`; a test fails until then.
+func encode(event *Event) []byte {
+	out := jwriter.Writer{NoEscapeHTML: true}
+	event.MarshalEasyJSON(&out)
+	return out.Buffer.BuildBytes() // only a time after the year 9999 cannot be written
 }
 
 func decode(line []byte, id string) (*Event, error) {
