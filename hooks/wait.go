@@ -14,7 +14,7 @@ import (
 	"github.com/wakerelay/wakerelay/wake"
 )
 
-// promptLimit ends just before the timeout that register-hooks sets, whose SIGTERM would look like Esc.
+// promptLimit ends just before the timeout that register-hooks sets, because the signal that comes then would look like a dismissal.
 const promptLimit = 24*time.Hour - time.Minute
 
 const (

@@ -1,4 +1,5 @@
 // Package pane identifies, captures and types into the tmux or zellij pane of an agent.
+// It knows nothing of what any program draws there. FromEnv gives a Ref, whose methods do the rest.
 package pane
 
 // The multiplexers.

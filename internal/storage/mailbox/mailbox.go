@@ -20,7 +20,7 @@ import (
 // Format is the version of an answer's file.
 const Format = 1
 
-// Answer is a checked reply. For a Stop, Reason is the instruction to go on with.
+// Answer is a checked reply. For a finished turn, Reason is the instruction to go on with.
 type Answer struct {
 	Format int    `json:"format"`
 	Deny   bool   `json:"deny,omitempty"`

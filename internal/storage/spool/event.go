@@ -27,7 +27,7 @@ type Event struct {
 	Cause Cause `json:"cause,omitempty"`
 	// Noise is why the wake is not routed by default.
 	Noise string `json:"noise,omitempty"`
-	// Held marks a Stop while subagents run, to be routed if nothing follows it.
+	// Held marks a turn that ended while subagents run, to be routed if nothing follows it.
 	Held bool `json:"held,omitempty"`
 	// Mailbox is true when a hook waits, or soon will, for an answer to this wake.
 	Mailbox bool `json:"mailbox,omitempty"`

@@ -4,8 +4,10 @@ package spool
 
 import (
 	json "encoding/json"
+
 	jlexer "github.com/mailru/easyjson/jlexer"
 	jwriter "github.com/mailru/easyjson/jwriter"
+
 	proc "github.com/wakerelay/wakerelay/internal/system/proc"
 	pane "github.com/wakerelay/wakerelay/pane"
 	registry "github.com/wakerelay/wakerelay/registry"
@@ -92,7 +94,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool(in *j
 						out.Closes = []Closure{}
 					}
 				} else {
-					out.Closes = (out.Closes)[:0]
+					out.Closes = out.Closes[:0]
 				}
 				for !in.IsDelim(']') {
 					var v1 Closure
@@ -134,6 +136,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool(in *j
 		in.Consumed()
 	}
 }
+
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayInternalStorageSpool(out *jwriter.Writer, in Event) {
 	out.RawByte('{')
 	first := true
@@ -224,6 +227,7 @@ func (v Event) MarshalEasyJSON(w *jwriter.Writer) {
 func (v *Event) UnmarshalEasyJSON(l *jlexer.Lexer) {
 	easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool(l, v)
 }
+
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool3(in *jlexer.Lexer, out *Lag) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -249,7 +253,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool3(in *
 				in.Skip()
 			} else {
 				if data := in.Raw(); in.Ok() {
-					in.AddError((out.Since).UnmarshalJSON(data))
+					in.AddError(out.Since.UnmarshalJSON(data))
 				}
 			}
 		case "window_size":
@@ -268,6 +272,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool3(in *
 		in.Consumed()
 	}
 }
+
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayInternalStorageSpool3(out *jwriter.Writer, in Lag) {
 	out.RawByte('{')
 	first := true
@@ -278,7 +283,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayInternalStorageSpool3(out 
 		out.RawString(prefix[1:])
 		out.String(string(in.PromptID))
 	}
-	if !(in.Since).IsZero() {
+	if !in.Since.IsZero() {
 		const prefix string = ",\"since\":"
 		if first {
 			first = false
@@ -286,7 +291,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayInternalStorageSpool3(out 
 		} else {
 			out.RawString(prefix)
 		}
-		out.Raw((in.Since).MarshalJSON())
+		out.Raw(in.Since.MarshalJSON())
 	}
 	{
 		const prefix string = ",\"window_size\":"
@@ -300,6 +305,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayInternalStorageSpool3(out 
 	}
 	out.RawByte('}')
 }
+
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool2(in *jlexer.Lexer, out *Closure) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -336,6 +342,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool2(in *
 		in.Consumed()
 	}
 }
+
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayInternalStorageSpool2(out *jwriter.Writer, in Closure) {
 	out.RawByte('{')
 	first := true
@@ -352,6 +359,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayInternalStorageSpool2(out 
 	}
 	out.RawByte('}')
 }
+
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool1(in *jlexer.Lexer, out *Origin) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -405,7 +413,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool1(in *
 					} else {
 						v4 = string(in.String())
 					}
-					(out.Env)[key] = v4
+					out.Env[key] = v4
 					in.WantComma()
 				}
 				in.Delim('}')
@@ -420,6 +428,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool1(in *
 		in.Consumed()
 	}
 }
+
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayInternalStorageSpool1(out *jwriter.Writer, in Origin) {
 	out.RawByte('{')
 	first := true
@@ -465,6 +474,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayInternalStorageSpool1(out 
 	}
 	out.RawByte('}')
 }
+
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayRegistry(in *jlexer.Lexer, out *registry.Settings) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -532,7 +542,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayRegistry(in *jlexer.Lexer,
 				in.Skip()
 			} else {
 				if data := in.UnsafeBytes(); in.Ok() {
-					in.AddError((out.DecisionTimeout).UnmarshalText(data))
+					in.AddError(out.DecisionTimeout.UnmarshalText(data))
 				}
 			}
 		case "stall_after":
@@ -540,7 +550,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayRegistry(in *jlexer.Lexer,
 				in.Skip()
 			} else {
 				if data := in.UnsafeBytes(); in.Ok() {
-					in.AddError((out.StallAfter).UnmarshalText(data))
+					in.AddError(out.StallAfter.UnmarshalText(data))
 				}
 			}
 		default:
@@ -553,6 +563,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayRegistry(in *jlexer.Lexer,
 		in.Consumed()
 	}
 }
+
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayRegistry(out *jwriter.Writer, in registry.Settings) {
 	out.RawByte('{')
 	first := true
@@ -606,15 +617,16 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayRegistry(out *jwriter.Writ
 	{
 		const prefix string = ",\"decision_timeout\":"
 		out.RawString(prefix)
-		out.RawText((in.DecisionTimeout).MarshalText())
+		out.RawText(in.DecisionTimeout.MarshalText())
 	}
 	{
 		const prefix string = ",\"stall_after\":"
 		out.RawString(prefix)
-		out.RawText((in.StallAfter).MarshalText())
+		out.RawText(in.StallAfter.MarshalText())
 	}
 	out.RawByte('}')
 }
+
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayPane(in *jlexer.Lexer, out *pane.Ref) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -687,6 +699,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayPane(in *jlexer.Lexer, out
 		in.Consumed()
 	}
 }
+
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayPane(out *jwriter.Writer, in pane.Ref) {
 	out.RawByte('{')
 	first := true
@@ -733,6 +746,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayPane(out *jwriter.Writer, 
 	}
 	out.RawByte('}')
 }
+
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalSystemProc(in *jlexer.Lexer, out *proc.ID) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -769,6 +783,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalSystemProc(in *jle
 		in.Consumed()
 	}
 }
+
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayInternalSystemProc(out *jwriter.Writer, in proc.ID) {
 	out.RawByte('{')
 	first := true
@@ -785,6 +800,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayInternalSystemProc(out *jw
 	}
 	out.RawByte('}')
 }
+
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out *wake.Wake) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -816,7 +832,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out
 				in.Skip()
 			} else {
 				if data := in.Raw(); in.Ok() {
-					in.AddError((out.Timestamp).UnmarshalJSON(data))
+					in.AddError(out.Timestamp.UnmarshalJSON(data))
 				}
 			}
 		case "session":
@@ -868,7 +884,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out
 						out.Answers = []wake.Answer{}
 					}
 				} else {
-					out.Answers = (out.Answers)[:0]
+					out.Answers = out.Answers[:0]
 				}
 				for !in.IsDelim(']') {
 					var v6 wake.Answer
@@ -917,7 +933,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out
 						out.PaneDelta = []string{}
 					}
 				} else {
-					out.PaneDelta = (out.PaneDelta)[:0]
+					out.PaneDelta = out.PaneDelta[:0]
 				}
 				for !in.IsDelim(']') {
 					var v7 string
@@ -944,7 +960,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out
 						out.PaneContent = []string{}
 					}
 				} else {
-					out.PaneContent = (out.PaneContent)[:0]
+					out.PaneContent = out.PaneContent[:0]
 				}
 				for !in.IsDelim(']') {
 					var v8 string
@@ -991,7 +1007,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out
 						out.BackgroundTasks = []wake.BackgroundTask{}
 					}
 				} else {
-					out.BackgroundTasks = (out.BackgroundTasks)[:0]
+					out.BackgroundTasks = out.BackgroundTasks[:0]
 				}
 				for !in.IsDelim(']') {
 					var v9 wake.BackgroundTask
@@ -1014,7 +1030,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out
 						out.Actions = []string{}
 					}
 				} else {
-					out.Actions = (out.Actions)[:0]
+					out.Actions = out.Actions[:0]
 				}
 				for !in.IsDelim(']') {
 					var v10 string
@@ -1044,6 +1060,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out
 		in.Consumed()
 	}
 }
+
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake(out *jwriter.Writer, in wake.Wake) {
 	out.RawByte('{')
 	first := true
@@ -1061,7 +1078,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake(out *jwriter.Writer, 
 	{
 		const prefix string = ",\"timestamp\":"
 		out.RawString(prefix)
-		out.Raw((in.Timestamp).MarshalJSON())
+		out.Raw(in.Timestamp.MarshalJSON())
 	}
 	{
 		const prefix string = ",\"session\":"
@@ -1199,6 +1216,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake(out *jwriter.Writer, 
 	}
 	out.RawByte('}')
 }
+
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake8(in *jlexer.Lexer, out *wake.BackgroundTask) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -1241,6 +1259,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake8(in *jlexer.Lexer, ou
 		in.Consumed()
 	}
 }
+
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake8(out *jwriter.Writer, in wake.BackgroundTask) {
 	out.RawByte('{')
 	first := true
@@ -1262,6 +1281,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake8(out *jwriter.Writer,
 	}
 	out.RawByte('}')
 }
+
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake7(in *jlexer.Lexer, out *wake.Activity) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -1322,6 +1342,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake7(in *jlexer.Lexer, ou
 		in.Consumed()
 	}
 }
+
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake7(out *jwriter.Writer, in wake.Activity) {
 	out.RawByte('{')
 	first := true
@@ -1358,6 +1379,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake7(out *jwriter.Writer,
 	}
 	out.RawByte('}')
 }
+
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake6(in *jlexer.Lexer, out *wake.ContextPressure) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -1394,6 +1416,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake6(in *jlexer.Lexer, ou
 		in.Consumed()
 	}
 }
+
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake6(out *jwriter.Writer, in wake.ContextPressure) {
 	out.RawByte('{')
 	first := true
@@ -1410,6 +1433,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake6(out *jwriter.Writer,
 	}
 	out.RawByte('}')
 }
+
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake5(in *jlexer.Lexer, out *wake.Subagent) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -1446,6 +1470,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake5(in *jlexer.Lexer, ou
 		in.Consumed()
 	}
 }
+
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake5(out *jwriter.Writer, in wake.Subagent) {
 	out.RawByte('{')
 	first := true
@@ -1462,6 +1487,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake5(out *jwriter.Writer,
 	}
 	out.RawByte('}')
 }
+
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake4(in *jlexer.Lexer, out *wake.Tool) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -1513,7 +1539,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake4(in *jlexer.Lexer, ou
 						out.Codes = []string{}
 					}
 				} else {
-					out.Codes = (out.Codes)[:0]
+					out.Codes = out.Codes[:0]
 				}
 				for !in.IsDelim(']') {
 					var v21 string
@@ -1537,6 +1563,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake4(in *jlexer.Lexer, ou
 		in.Consumed()
 	}
 }
+
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake4(out *jwriter.Writer, in wake.Tool) {
 	out.RawByte('{')
 	first := true
@@ -1577,6 +1604,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake4(out *jwriter.Writer,
 	}
 	out.RawByte('}')
 }
+
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake3(in *jlexer.Lexer, out *wake.Answer) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -1613,6 +1641,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake3(in *jlexer.Lexer, ou
 		in.Consumed()
 	}
 }
+
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake3(out *jwriter.Writer, in wake.Answer) {
 	out.RawByte('{')
 	first := true
@@ -1629,6 +1658,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake3(out *jwriter.Writer,
 	}
 	out.RawByte('}')
 }
+
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake2(in *jlexer.Lexer, out *wake.Prompt) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -1662,7 +1692,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake2(in *jlexer.Lexer, ou
 						out.Questions = []wake.Question{}
 					}
 				} else {
-					out.Questions = (out.Questions)[:0]
+					out.Questions = out.Questions[:0]
 				}
 				for !in.IsDelim(']') {
 					var v24 wake.Question
@@ -1683,7 +1713,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake2(in *jlexer.Lexer, ou
 				in.Skip()
 			} else {
 				if data := in.Raw(); in.Ok() {
-					in.AddError((out.ToolInput).UnmarshalJSON(data))
+					in.AddError(out.ToolInput.UnmarshalJSON(data))
 				}
 			}
 		case "subject_key":
@@ -1720,6 +1750,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake2(in *jlexer.Lexer, ou
 		in.Consumed()
 	}
 }
+
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake2(out *jwriter.Writer, in wake.Prompt) {
 	out.RawByte('{')
 	first := true
@@ -1751,7 +1782,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake2(out *jwriter.Writer,
 	if len(in.ToolInput) != 0 {
 		const prefix string = ",\"tool_input\":"
 		out.RawString(prefix)
-		out.Raw((in.ToolInput).MarshalJSON())
+		out.Raw(in.ToolInput.MarshalJSON())
 	}
 	if in.SubjectKey != "" {
 		const prefix string = ",\"subject_key\":"
@@ -1775,6 +1806,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake2(out *jwriter.Writer,
 	}
 	out.RawByte('}')
 }
+
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake9(in *jlexer.Lexer, out *wake.Question) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -1820,7 +1852,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake9(in *jlexer.Lexer, ou
 						out.Options = []wake.Option{}
 					}
 				} else {
-					out.Options = (out.Options)[:0]
+					out.Options = out.Options[:0]
 				}
 				for !in.IsDelim(']') {
 					var v27 wake.Option
@@ -1840,6 +1872,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake9(in *jlexer.Lexer, ou
 		in.Consumed()
 	}
 }
+
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake9(out *jwriter.Writer, in wake.Question) {
 	out.RawByte('{')
 	first := true
@@ -1877,6 +1910,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake9(out *jwriter.Writer,
 	}
 	out.RawByte('}')
 }
+
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake10(in *jlexer.Lexer, out *wake.Option) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -1913,6 +1947,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake10(in *jlexer.Lexer, o
 		in.Consumed()
 	}
 }
+
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake10(out *jwriter.Writer, in wake.Option) {
 	out.RawByte('{')
 	first := true
@@ -1929,6 +1964,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake10(out *jwriter.Writer
 	}
 	out.RawByte('}')
 }
+
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake1(in *jlexer.Lexer, out *wake.Session) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -2025,6 +2061,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake1(in *jlexer.Lexer, ou
 		in.Consumed()
 	}
 }
+
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake1(out *jwriter.Writer, in wake.Session) {
 	out.RawByte('{')
 	first := true

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/wakerelay/wakerelay/internal/testing/conformance"
 	"github.com/wakerelay/wakerelay/internal/testing/testrig"
 	"github.com/wakerelay/wakerelay/wake"
 )
@@ -56,14 +57,14 @@ func TestAnOrchestratorInAPane(t *testing.T) {
 	var ids []string
 	for _, text := range []string{"one", "two"} {
 		s.Must("send", "warden-main", "type", text)
-		ids = append(ids, s.expectResponse("Heard: "+text).ID)
+		ids = append(ids, s.ExpectResponse("Heard: "+text).ID)
 	}
 	testrig.Eventually(t, "the draft to be given as the reason", func() bool {
 		return strings.Contains(fmt.Sprint(s.Show(ids[0]).Deliveries), "draft")
 	})
-	s.refused("draft", "send", "chief", "type", "hello")
+	s.Refused("draft", "send", "chief", "type", "hello")
 	chief.Press("C-u")
-	own := s.expect(done)
+	own := s.Expect(conformance.Done)
 	equal(t, "who finished", own.Session.AgentID, "chief")
 	equal(t, "both wakes were heard", s.Model().Heard("wake_id: "+ids[0]) && s.Model().Heard("wake_id: "+ids[1]), true)
 	equal(t, "its own wake", s.Show(own.ID).Deliveries[1].Detail, "it is the orchestrator's own wake")
@@ -78,9 +79,9 @@ hook_mode = "bidirectional"
 type = "command"
 command = ["echo", '{"decision":"block","reason":"Run the tests too"}']
 `)
-	s.play("text")
-	s.expectResponse(textScene)
-	s.expect(done)
+	s.Play("text")
+	s.ExpectResponse(conformance.TextResponse)
+	s.Expect(conformance.Done)
 	equal(t, "the model heard the reason", s.Model().Heard("Run the tests too"), true)
 	s.finish()
 }
@@ -93,20 +94,20 @@ func TestHeadlessRuns(t *testing.T) {
 			// The nested run inherits the pane's variables, and would hang if its PermissionRequest waited.
 			s.Model().Scene("nest", `[[{"type":"tool_use","name":"Bash","input":{"command":"claude -p play:permission </dev/null"}}],[{"type":"text","text":"Nested."}]]`)
 			s.Script("claude", "unset CLAUDECODE\n"+s.Read(s.Path+"/claude"))
-			s.play("nest")
+			s.Play("nest")
 			testrig.Eventually(t, "the outer turn", func() bool {
-				return slices.ContainsFunc(s.inbox.Wakes(), func(w wake.Wake) bool { return w.Response == "Nested." })
+				return slices.ContainsFunc(s.Inbox.Wakes(), func(w wake.Wake) bool { return w.Response == "Nested." })
 			})
-			wakes := s.inbox.Wakes()
+			wakes := s.Inbox.Wakes()
 			for _, w := range wakes {
 				if outer := w.Response == "Nested."; w.Session.Headless == outer || (w.Session.Pane != "") != outer {
-					t.Errorf("%s: %+v", headline(w), w.Session)
+					t.Errorf("%s: %+v", conformance.Headline(w), w.Session)
 				}
 			}
 			equal(t, "the nested turn was heard", slices.ContainsFunc(wakes, func(w wake.Wake) bool { return w.Response == "The build step is over." }), true)
 
 			// An orchestrator that is `claude -p` does not wake itself.
-			s.pane.Say("/exit")
+			s.Pane.Say("/exit")
 			testrig.Eventually(t, "the orchestrator's run", func() bool { return s.Status().Destinations[1].Sent == 1 })
 			equal(t, "agents", len(s.Status().Agents), 2)
 		})
@@ -116,11 +117,11 @@ func TestHeadlessRuns(t *testing.T) {
 func TestAPromptApprovedAtTheKeyboardIsSettledWhileItsToolRuns(t *testing.T) {
 	s := newStage(t, testrig.Current, "[destinations.late]\ntype = \"command\"\ncommand = [\"true\"]\nafter = \"1h\"\n")
 	s.Model().Scene("long", `[[{"type":"tool_use","name":"Bash","input":{"command":"touch began; until [ -e go-on ]; do sleep 0.1; done"}}],[{"type":"text","text":"Ran."}]]`)
-	s.play("long")
-	w := s.expect(permission)
-	s.pane.Choose("Do you want to proceed?", "1")
-	s.refused("already settled by the keyboard", "answer", w.ID, "--deny", "Too late")
-	equal(t, "state", s.agent().State, wake.StateWorking)
+	s.Play("long")
+	w := s.Expect(conformance.Permission)
+	s.Pane.Choose("Do you want to proceed?", "1")
+	s.Refused("already settled by the keyboard", "answer", w.ID, "--deny", "Too late")
+	equal(t, "state", s.Agent().State, wake.StateWorking)
 	equal(t, "the escalation", s.Show(w.ID).Deliveries[2].State, "withdrawn")
 	testrig.Eventually(t, "the hook to leave", func() bool {
 		return !slices.ContainsFunc(s.Processes(), func(pid int) bool { return s.Read(fmt.Sprintf("/proc/%d/comm", pid)) == "wakerelay-hook\n" })
@@ -133,7 +134,7 @@ func TestAPromptApprovedAtTheKeyboardIsSettledWhileItsToolRuns(t *testing.T) {
 	}
 	sends.Wait()
 	s.Write(s.Project+"/go-on", "")
-	s.expect(done)
+	s.Expect(conformance.Done)
 	equal(t, "both were heard", s.Model().Heard("first\nof two") && s.Model().Heard("second\nof two"), true)
 }
 
@@ -142,10 +143,10 @@ func TestARealAgentCannotAnswerItsOwnSubagent(t *testing.T) {
 	s.Write(s.Project+"/own.sh", `id=$(wakerelay wait --cursor own | sed -n 's/^wake_id: //p'); wakerelay answer "$id" --allow`)
 	s.Model().Scene("own", `[[{"type":"tool_use","name":"Agent","input":{"description":"Build it","prompt":"play:permission","subagent_type":"general-purpose"}}],
 [{"type":"tool_use","name":"Bash","input":{"command":"sh own.sh"}}],[{"type":"text","text":"Tried."}]]`)
-	s.play("own")
-	w := s.expect(permission)
+	s.Play("own")
+	w := s.Expect(conformance.Permission)
 	testrig.Eventually(t, "the refusal", func() bool { return s.Model().Heard("cannot answer its own prompt") })
 	s.Must("answer", w.ID, "--deny", "Not this folder")
-	s.expect(done)
-	equal(t, "the denied tool ran", s.exists("build"), false)
+	s.Expect(conformance.Done)
+	equal(t, "the denied tool ran", s.Exists("build"), false)
 }
