@@ -12,6 +12,7 @@ build:
 	CGO_ENABLED=0 go build -trimpath -ldflags '$(LDFLAGS)' -o '$(BIN)/' ./cmd/wakerelay-hook
 
 # The hook's JSON code. easyjson adds an unused import of its own root package, which would bring in net/http.
+# It stays at v0.7.1, because the buffer package of later versions imports net.
 generate:
 	for source in internal/storage/session/state internal/storage/spool/event; do \
 		go tool easyjson -no_std_marshalers $$source.go && \

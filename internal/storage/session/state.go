@@ -12,7 +12,7 @@ const Format = 1
 
 // State is what a session's hooks remember. Times are Unix milliseconds.
 //
-//easyjson:json
+// easyjson:json
 type State struct {
 	Format int       `json:"format"`
 	Folder string    `json:"folder"`

@@ -4,10 +4,8 @@ package session
 
 import (
 	json "encoding/json"
-
 	jlexer "github.com/mailru/easyjson/jlexer"
 	jwriter "github.com/mailru/easyjson/jwriter"
-
 	proc "github.com/wakerelay/wakerelay/internal/system/proc"
 	pane "github.com/wakerelay/wakerelay/pane"
 	wake "github.com/wakerelay/wakerelay/wake"
@@ -31,21 +29,18 @@ func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession(in 
 	}
 	in.Delim('{')
 	for !in.IsDelim('}') {
-		key := in.UnsafeFieldName(false)
+		key := in.UnsafeString()
 		in.WantColon()
+		if in.IsNull() {
+			in.Skip()
+			in.WantComma()
+			continue
+		}
 		switch key {
 		case "format":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Format = int(in.Int())
-			}
+			out.Format = int(in.Int())
 		case "folder":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Folder = string(in.String())
-			}
+			out.Folder = string(in.String())
 		case "pane":
 			if in.IsNull() {
 				in.Skip()
@@ -59,35 +54,19 @@ func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession(in 
 		case "interactive":
 			easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalSystemProc(in, &out.Interactive)
 		case "started":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Started = int64(in.Int64())
-			}
+			out.Started = int64(in.Int64())
 		case "totals":
 			easyjsonBd887cf1DecodeGithubComWakerelayWakerelayWake(in, &out.Totals)
 		case "last_id":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.LastID = string(in.String())
-			}
+			out.LastID = string(in.String())
 		case "turn":
 			easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession1(in, &out.Turn)
 		case "stop":
 			easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession2(in, &out.End)
 		case "window_size":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.WindowSize = int(in.Int())
-			}
+			out.WindowSize = int(in.Int())
 		case "compaction":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Compaction = string(in.String())
-			}
+			out.Compaction = string(in.String())
 		case "prompts":
 			if in.IsNull() {
 				in.Skip()
@@ -96,12 +75,12 @@ func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession(in 
 				in.Delim('[')
 				if out.Prompts == nil {
 					if !in.IsDelim(']') {
-						out.Prompts = make([]Prompt, 0, 0)
+						out.Prompts = make([]Prompt, 0, 1)
 					} else {
 						out.Prompts = []Prompt{}
 					}
 				} else {
-					out.Prompts = out.Prompts[:0]
+					out.Prompts = (out.Prompts)[:0]
 				}
 				for !in.IsDelim(']') {
 					var v1 Prompt
@@ -112,17 +91,9 @@ func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession(in 
 				in.Delim(']')
 			}
 		case "prompt_count":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.PromptCount = int(in.Int())
-			}
+			out.PromptCount = int(in.Int())
 		case "prompted_at":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.PromptedAt = int64(in.Int64())
-			}
+			out.PromptedAt = int64(in.Int64())
 		case "seen":
 			if in.IsNull() {
 				in.Skip()
@@ -136,7 +107,7 @@ func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession(in 
 						out.Seen = []Seen{}
 					}
 				} else {
-					out.Seen = out.Seen[:0]
+					out.Seen = (out.Seen)[:0]
 				}
 				for !in.IsDelim(']') {
 					var v2 Seen
@@ -156,7 +127,6 @@ func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession(in 
 		in.Consumed()
 	}
 }
-
 func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalStorageSession(out *jwriter.Writer, in State) {
 	out.RawByte('{')
 	first := true
@@ -176,7 +146,7 @@ func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalStorageSession(out
 		out.RawString(prefix)
 		easyjsonBd887cf1EncodeGithubComWakerelayWakerelayPane(out, *in.Pane)
 	}
-	if (in.Interactive != proc.ID{}) {
+	{
 		const prefix string = ",\"interactive\":"
 		out.RawString(prefix)
 		easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalSystemProc(out, in.Interactive)
@@ -268,7 +238,6 @@ func (v State) MarshalEasyJSON(w *jwriter.Writer) {
 func (v *State) UnmarshalEasyJSON(l *jlexer.Lexer) {
 	easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession(l, v)
 }
-
 func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession4(in *jlexer.Lexer, out *Seen) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -280,27 +249,20 @@ func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession4(in
 	}
 	in.Delim('{')
 	for !in.IsDelim('}') {
-		key := in.UnsafeFieldName(false)
+		key := in.UnsafeString()
 		in.WantColon()
+		if in.IsNull() {
+			in.Skip()
+			in.WantComma()
+			continue
+		}
 		switch key {
 		case "key":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Key = string(in.String())
-			}
+			out.Key = string(in.String())
 		case "id":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.ID = string(in.String())
-			}
+			out.ID = string(in.String())
 		case "at":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.At = int64(in.Int64())
-			}
+			out.At = int64(in.Int64())
 		default:
 			in.SkipRecursive()
 		}
@@ -311,7 +273,6 @@ func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession4(in
 		in.Consumed()
 	}
 }
-
 func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalStorageSession4(out *jwriter.Writer, in Seen) {
 	out.RawByte('{')
 	first := true
@@ -333,7 +294,6 @@ func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalStorageSession4(ou
 	}
 	out.RawByte('}')
 }
-
 func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession3(in *jlexer.Lexer, out *Prompt) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -345,51 +305,28 @@ func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession3(in
 	}
 	in.Delim('{')
 	for !in.IsDelim('}') {
-		key := in.UnsafeFieldName(false)
+		key := in.UnsafeString()
 		in.WantColon()
+		if in.IsNull() {
+			in.Skip()
+			in.WantComma()
+			continue
+		}
 		switch key {
 		case "id":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.ID = string(in.String())
-			}
+			out.ID = string(in.String())
 		case "tool":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Tool = string(in.String())
-			}
+			out.Tool = string(in.String())
 		case "subagent":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Subagent = string(in.String())
-			}
+			out.Subagent = string(in.String())
 		case "call_id":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.CallID = string(in.String())
-			}
+			out.CallID = string(in.String())
 		case "sum":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Sum = string(in.String())
-			}
+			out.Sum = string(in.String())
 		case "subject":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Subject = string(in.String())
-			}
+			out.Subject = string(in.String())
 		case "requested":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Requested = int64(in.Int64())
-			}
+			out.Requested = int64(in.Int64())
 		case "waiter":
 			easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalSystemProc(in, &out.Waiter)
 		default:
@@ -402,7 +339,6 @@ func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession3(in
 		in.Consumed()
 	}
 }
-
 func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalStorageSession3(out *jwriter.Writer, in Prompt) {
 	out.RawByte('{')
 	first := true
@@ -442,14 +378,13 @@ func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalStorageSession3(ou
 		out.RawString(prefix)
 		out.Int64(int64(in.Requested))
 	}
-	if (in.Waiter != proc.ID{}) {
+	{
 		const prefix string = ",\"waiter\":"
 		out.RawString(prefix)
 		easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalSystemProc(out, in.Waiter)
 	}
 	out.RawByte('}')
 }
-
 func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession2(in *jlexer.Lexer, out *End) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -461,27 +396,20 @@ func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession2(in
 	}
 	in.Delim('{')
 	for !in.IsDelim('}') {
-		key := in.UnsafeFieldName(false)
+		key := in.UnsafeString()
 		in.WantColon()
+		if in.IsNull() {
+			in.Skip()
+			in.WantComma()
+			continue
+		}
 		switch key {
 		case "at":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.At = int64(in.Int64())
-			}
+			out.At = int64(in.Int64())
 		case "final":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Final = string(in.String())
-			}
+			out.Final = string(in.String())
 		case "missed":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Missed = bool(in.Bool())
-			}
+			out.Missed = bool(in.Bool())
 		default:
 			in.SkipRecursive()
 		}
@@ -492,7 +420,6 @@ func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession2(in
 		in.Consumed()
 	}
 }
-
 func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalStorageSession2(out *jwriter.Writer, in End) {
 	out.RawByte('{')
 	first := true
@@ -525,7 +452,6 @@ func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalStorageSession2(ou
 	}
 	out.RawByte('}')
 }
-
 func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession1(in *jlexer.Lexer, out *Turn) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -537,63 +463,32 @@ func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession1(in
 	}
 	in.Delim('{')
 	for !in.IsDelim('}') {
-		key := in.UnsafeFieldName(false)
+		key := in.UnsafeString()
 		in.WantColon()
+		if in.IsNull() {
+			in.Skip()
+			in.WantComma()
+			continue
+		}
 		switch key {
 		case "number":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Number = int(in.Int())
-			}
+			out.Number = int(in.Int())
 		case "prompt_id":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.ID = string(in.String())
-			}
+			out.ID = string(in.String())
 		case "prompt_sum":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.PromptSum = string(in.String())
-			}
+			out.PromptSum = string(in.String())
 		case "offset":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Offset = int64(in.Int64())
-			}
+			out.Offset = int64(in.Int64())
 		case "began":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Began = int64(in.Int64())
-			}
+			out.Began = int64(in.Int64())
 		case "steps":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Steps = int(in.Int())
-			}
+			out.Steps = int(in.Int())
 		case "denials":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Denials = int(in.Int())
-			}
+			out.Denials = int(in.Int())
 		case "idle_told":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.IdleTold = bool(in.Bool())
-			}
+			out.IdleTold = bool(in.Bool())
 		case "queued":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Queued = bool(in.Bool())
-			}
+			out.Queued = bool(in.Bool())
 		default:
 			in.SkipRecursive()
 		}
@@ -604,7 +499,6 @@ func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession1(in
 		in.Consumed()
 	}
 }
-
 func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalStorageSession1(out *jwriter.Writer, in Turn) {
 	out.RawByte('{')
 	first := true
@@ -656,7 +550,6 @@ func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalStorageSession1(ou
 	}
 	out.RawByte('}')
 }
-
 func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out *wake.Activity) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -668,45 +561,26 @@ func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out
 	}
 	in.Delim('{')
 	for !in.IsDelim('}') {
-		key := in.UnsafeFieldName(false)
+		key := in.UnsafeString()
 		in.WantColon()
+		if in.IsNull() {
+			in.Skip()
+			in.WantComma()
+			continue
+		}
 		switch key {
 		case "new_files":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.NewFiles = int(in.Int())
-			}
+			out.NewFiles = int(in.Int())
 		case "edits":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Edits = int(in.Int())
-			}
+			out.Edits = int(in.Int())
 		case "commands":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Commands = int(in.Int())
-			}
+			out.Commands = int(in.Int())
 		case "reads":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Reads = int(in.Int())
-			}
+			out.Reads = int(in.Int())
 		case "tools":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Tools = int(in.Int())
-			}
+			out.Tools = int(in.Int())
 		case "duration_ms":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.DurationMS = int64(in.Int64())
-			}
+			out.DurationMS = int64(in.Int64())
 		default:
 			in.SkipRecursive()
 		}
@@ -717,7 +591,6 @@ func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out
 		in.Consumed()
 	}
 }
-
 func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayWake(out *jwriter.Writer, in wake.Activity) {
 	out.RawByte('{')
 	first := true
@@ -754,7 +627,6 @@ func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayWake(out *jwriter.Writer, 
 	}
 	out.RawByte('}')
 }
-
 func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalSystemProc(in *jlexer.Lexer, out *proc.ID) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -766,21 +638,18 @@ func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalSystemProc(in *jle
 	}
 	in.Delim('{')
 	for !in.IsDelim('}') {
-		key := in.UnsafeFieldName(false)
+		key := in.UnsafeString()
 		in.WantColon()
+		if in.IsNull() {
+			in.Skip()
+			in.WantComma()
+			continue
+		}
 		switch key {
 		case "pid":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.PID = int(in.Int())
-			}
+			out.PID = int(in.Int())
 		case "start":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Start = uint64(in.Uint64())
-			}
+			out.Start = uint64(in.Uint64())
 		default:
 			in.SkipRecursive()
 		}
@@ -791,7 +660,6 @@ func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalSystemProc(in *jle
 		in.Consumed()
 	}
 }
-
 func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalSystemProc(out *jwriter.Writer, in proc.ID) {
 	out.RawByte('{')
 	first := true
@@ -808,7 +676,6 @@ func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalSystemProc(out *jw
 	}
 	out.RawByte('}')
 }
-
 func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayPane(in *jlexer.Lexer, out *pane.Ref) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -820,57 +687,30 @@ func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayPane(in *jlexer.Lexer, out
 	}
 	in.Delim('{')
 	for !in.IsDelim('}') {
-		key := in.UnsafeFieldName(false)
+		key := in.UnsafeString()
 		in.WantColon()
+		if in.IsNull() {
+			in.Skip()
+			in.WantComma()
+			continue
+		}
 		switch key {
 		case "kind":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Kind = string(in.String())
-			}
+			out.Kind = string(in.String())
 		case "program":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Program = string(in.String())
-			}
+			out.Program = string(in.String())
 		case "socket":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Socket = string(in.String())
-			}
+			out.Socket = string(in.String())
 		case "server_pid":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.ServerPID = int(in.Int())
-			}
+			out.ServerPID = int(in.Int())
 		case "session":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Session = string(in.String())
-			}
+			out.Session = string(in.String())
 		case "id":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.ID = string(in.String())
-			}
+			out.ID = string(in.String())
 		case "tty":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.TTY = string(in.String())
-			}
+			out.TTY = string(in.String())
 		case "pid":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.PID = int(in.Int())
-			}
+			out.PID = int(in.Int())
 		default:
 			in.SkipRecursive()
 		}
@@ -881,7 +721,6 @@ func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayPane(in *jlexer.Lexer, out
 		in.Consumed()
 	}
 }
-
 func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayPane(out *jwriter.Writer, in pane.Ref) {
 	out.RawByte('{')
 	first := true

@@ -16,7 +16,7 @@ func TestTheGeneratedEncoderAgreesWithTheStandardLibrary(t *testing.T) {
 		event := arbitrary.Value[Event](random)
 		standard, _ := json.Marshal(event)
 		generated := encode(event)
-		var got, want any
+		var got, want Event
 		if err := errors.Join(json.Unmarshal(generated, &got), json.Unmarshal(standard, &want)); err != nil || !reflect.DeepEqual(got, want) {
 			t.Fatalf("run `make generate` if a field has changed (%v)\n got %s\nwant %s", err, generated, standard)
 		}

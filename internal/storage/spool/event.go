@@ -17,7 +17,7 @@ const Format = 1
 // Event is a wake, or with a Signal and no trigger, news about an agent that is no wake.
 // The relay adds the handle, the label and the actions, and an empty state means "as it was".
 //
-//easyjson:json
+// easyjson:json
 type Event struct {
 	Format int       `json:"format"`
 	Wake   wake.Wake `json:"wake"`

@@ -4,10 +4,8 @@ package spool
 
 import (
 	json "encoding/json"
-
 	jlexer "github.com/mailru/easyjson/jlexer"
 	jwriter "github.com/mailru/easyjson/jwriter"
-
 	proc "github.com/wakerelay/wakerelay/internal/system/proc"
 	pane "github.com/wakerelay/wakerelay/pane"
 	registry "github.com/wakerelay/wakerelay/registry"
@@ -32,55 +30,32 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool(in *j
 	}
 	in.Delim('{')
 	for !in.IsDelim('}') {
-		key := in.UnsafeFieldName(false)
+		key := in.UnsafeString()
 		in.WantColon()
+		if in.IsNull() {
+			in.Skip()
+			in.WantComma()
+			continue
+		}
 		switch key {
 		case "format":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Format = int(in.Int())
-			}
+			out.Format = int(in.Int())
 		case "wake":
 			easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake(in, &out.Wake)
 		case "origin":
 			easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool1(in, &out.Origin)
 		case "signal":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Signal = Signal(in.String())
-			}
+			out.Signal = Signal(in.String())
 		case "cause":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Cause = Cause(in.String())
-			}
+			out.Cause = Cause(in.String())
 		case "noise":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Noise = string(in.String())
-			}
+			out.Noise = string(in.String())
 		case "held":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Held = bool(in.Bool())
-			}
+			out.Held = bool(in.Bool())
 		case "mailbox":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Mailbox = bool(in.Bool())
-			}
+			out.Mailbox = bool(in.Bool())
 		case "remembers":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Remembers = bool(in.Bool())
-			}
+			out.Remembers = bool(in.Bool())
 		case "closes":
 			if in.IsNull() {
 				in.Skip()
@@ -94,7 +69,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool(in *j
 						out.Closes = []Closure{}
 					}
 				} else {
-					out.Closes = out.Closes[:0]
+					out.Closes = (out.Closes)[:0]
 				}
 				for !in.IsDelim(']') {
 					var v1 Closure
@@ -105,11 +80,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool(in *j
 				in.Delim(']')
 			}
 		case "about":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.About = string(in.String())
-			}
+			out.About = string(in.String())
 		case "lag":
 			if in.IsNull() {
 				in.Skip()
@@ -121,11 +92,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool(in *j
 				easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool3(in, out.Lag)
 			}
 		case "offset":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Offset = int64(in.Int64())
-			}
+			out.Offset = int64(in.Int64())
 		default:
 			in.SkipRecursive()
 		}
@@ -136,7 +103,6 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool(in *j
 		in.Consumed()
 	}
 }
-
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayInternalStorageSpool(out *jwriter.Writer, in Event) {
 	out.RawByte('{')
 	first := true
@@ -227,7 +193,6 @@ func (v Event) MarshalEasyJSON(w *jwriter.Writer) {
 func (v *Event) UnmarshalEasyJSON(l *jlexer.Lexer) {
 	easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool(l, v)
 }
-
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool3(in *jlexer.Lexer, out *Lag) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -239,29 +204,22 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool3(in *
 	}
 	in.Delim('{')
 	for !in.IsDelim('}') {
-		key := in.UnsafeFieldName(false)
+		key := in.UnsafeString()
 		in.WantColon()
+		if in.IsNull() {
+			in.Skip()
+			in.WantComma()
+			continue
+		}
 		switch key {
 		case "prompt_id":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.PromptID = string(in.String())
-			}
+			out.PromptID = string(in.String())
 		case "since":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				if data := in.Raw(); in.Ok() {
-					in.AddError(out.Since.UnmarshalJSON(data))
-				}
+			if data := in.Raw(); in.Ok() {
+				in.AddError((out.Since).UnmarshalJSON(data))
 			}
 		case "window_size":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.WindowSize = int(in.Int())
-			}
+			out.WindowSize = int(in.Int())
 		default:
 			in.SkipRecursive()
 		}
@@ -272,7 +230,6 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool3(in *
 		in.Consumed()
 	}
 }
-
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayInternalStorageSpool3(out *jwriter.Writer, in Lag) {
 	out.RawByte('{')
 	first := true
@@ -283,7 +240,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayInternalStorageSpool3(out 
 		out.RawString(prefix[1:])
 		out.String(string(in.PromptID))
 	}
-	if !in.Since.IsZero() {
+	{
 		const prefix string = ",\"since\":"
 		if first {
 			first = false
@@ -291,21 +248,15 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayInternalStorageSpool3(out 
 		} else {
 			out.RawString(prefix)
 		}
-		out.Raw(in.Since.MarshalJSON())
+		out.Raw((in.Since).MarshalJSON())
 	}
 	{
 		const prefix string = ",\"window_size\":"
-		if first {
-			first = false
-			out.RawString(prefix[1:])
-		} else {
-			out.RawString(prefix)
-		}
+		out.RawString(prefix)
 		out.Int(int(in.WindowSize))
 	}
 	out.RawByte('}')
 }
-
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool2(in *jlexer.Lexer, out *Closure) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -317,21 +268,18 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool2(in *
 	}
 	in.Delim('{')
 	for !in.IsDelim('}') {
-		key := in.UnsafeFieldName(false)
+		key := in.UnsafeString()
 		in.WantColon()
+		if in.IsNull() {
+			in.Skip()
+			in.WantComma()
+			continue
+		}
 		switch key {
 		case "id":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.ID = string(in.String())
-			}
+			out.ID = string(in.String())
 		case "how":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.How = How(in.String())
-			}
+			out.How = How(in.String())
 		default:
 			in.SkipRecursive()
 		}
@@ -342,7 +290,6 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool2(in *
 		in.Consumed()
 	}
 }
-
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayInternalStorageSpool2(out *jwriter.Writer, in Closure) {
 	out.RawByte('{')
 	first := true
@@ -359,7 +306,6 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayInternalStorageSpool2(out 
 	}
 	out.RawByte('}')
 }
-
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool1(in *jlexer.Lexer, out *Origin) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -371,8 +317,13 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool1(in *
 	}
 	in.Delim('{')
 	for !in.IsDelim('}') {
-		key := in.UnsafeFieldName(false)
+		key := in.UnsafeString()
 		in.WantColon()
+		if in.IsNull() {
+			in.Skip()
+			in.WantComma()
+			continue
+		}
 		switch key {
 		case "process":
 			easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalSystemProc(in, &out.Process)
@@ -387,11 +338,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool1(in *
 				easyjsonF642ad3eDecodeGithubComWakerelayWakerelayPane(in, out.Pane)
 			}
 		case "transcript":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Transcript = string(in.String())
-			}
+			out.Transcript = string(in.String())
 		case "settings":
 			easyjsonF642ad3eDecodeGithubComWakerelayWakerelayRegistry(in, &out.Settings)
 		case "env":
@@ -408,12 +355,8 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool1(in *
 					key := string(in.String())
 					in.WantColon()
 					var v4 string
-					if in.IsNull() {
-						in.Skip()
-					} else {
-						v4 = string(in.String())
-					}
-					out.Env[key] = v4
+					v4 = string(in.String())
+					(out.Env)[key] = v4
 					in.WantComma()
 				}
 				in.Delim('}')
@@ -428,7 +371,6 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool1(in *
 		in.Consumed()
 	}
 }
-
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayInternalStorageSpool1(out *jwriter.Writer, in Origin) {
 	out.RawByte('{')
 	first := true
@@ -474,7 +416,6 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayInternalStorageSpool1(out 
 	}
 	out.RawByte('}')
 }
-
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayRegistry(in *jlexer.Lexer, out *registry.Settings) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -486,72 +427,37 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayRegistry(in *jlexer.Lexer,
 	}
 	in.Delim('{')
 	for !in.IsDelim('}') {
-		key := in.UnsafeFieldName(false)
+		key := in.UnsafeString()
 		in.WantColon()
+		if in.IsNull() {
+			in.Skip()
+			in.WantComma()
+			continue
+		}
 		switch key {
 		case "language":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Language = string(in.String())
-			}
+			out.Language = string(in.String())
 		case "pane_capture_lines":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.PaneCaptureLines = int(in.Int())
-			}
+			out.PaneCaptureLines = int(in.Int())
 		case "min_context_lines":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.MinContextLines = int(in.Int())
-			}
+			out.MinContextLines = int(in.Int())
 		case "transcript_extract_chars":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.TranscriptExtractChars = int(in.Int())
-			}
+			out.TranscriptExtractChars = int(in.Int())
 		case "context_pressure_threshold":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.ContextPressureThreshold = int(in.Int())
-			}
+			out.ContextPressureThreshold = int(in.Int())
 		case "context_window_size":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.ContextWindowSize = int(in.Int())
-			}
+			out.ContextWindowSize = int(in.Int())
 		case "hook_mode":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.HookMode = string(in.String())
-			}
+			out.HookMode = string(in.String())
 		case "dedup_mode":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.DedupMode = string(in.String())
-			}
+			out.DedupMode = string(in.String())
 		case "decision_timeout":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				if data := in.UnsafeBytes(); in.Ok() {
-					in.AddError(out.DecisionTimeout.UnmarshalText(data))
-				}
+			if data := in.UnsafeBytes(); in.Ok() {
+				in.AddError((out.DecisionTimeout).UnmarshalText(data))
 			}
 		case "stall_after":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				if data := in.UnsafeBytes(); in.Ok() {
-					in.AddError(out.StallAfter.UnmarshalText(data))
-				}
+			if data := in.UnsafeBytes(); in.Ok() {
+				in.AddError((out.StallAfter).UnmarshalText(data))
 			}
 		default:
 			in.SkipRecursive()
@@ -563,7 +469,6 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayRegistry(in *jlexer.Lexer,
 		in.Consumed()
 	}
 }
-
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayRegistry(out *jwriter.Writer, in registry.Settings) {
 	out.RawByte('{')
 	first := true
@@ -617,16 +522,15 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayRegistry(out *jwriter.Writ
 	{
 		const prefix string = ",\"decision_timeout\":"
 		out.RawString(prefix)
-		out.RawText(in.DecisionTimeout.MarshalText())
+		out.RawText((in.DecisionTimeout).MarshalText())
 	}
 	{
 		const prefix string = ",\"stall_after\":"
 		out.RawString(prefix)
-		out.RawText(in.StallAfter.MarshalText())
+		out.RawText((in.StallAfter).MarshalText())
 	}
 	out.RawByte('}')
 }
-
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayPane(in *jlexer.Lexer, out *pane.Ref) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -638,57 +542,30 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayPane(in *jlexer.Lexer, out
 	}
 	in.Delim('{')
 	for !in.IsDelim('}') {
-		key := in.UnsafeFieldName(false)
+		key := in.UnsafeString()
 		in.WantColon()
+		if in.IsNull() {
+			in.Skip()
+			in.WantComma()
+			continue
+		}
 		switch key {
 		case "kind":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Kind = string(in.String())
-			}
+			out.Kind = string(in.String())
 		case "program":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Program = string(in.String())
-			}
+			out.Program = string(in.String())
 		case "socket":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Socket = string(in.String())
-			}
+			out.Socket = string(in.String())
 		case "server_pid":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.ServerPID = int(in.Int())
-			}
+			out.ServerPID = int(in.Int())
 		case "session":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Session = string(in.String())
-			}
+			out.Session = string(in.String())
 		case "id":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.ID = string(in.String())
-			}
+			out.ID = string(in.String())
 		case "tty":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.TTY = string(in.String())
-			}
+			out.TTY = string(in.String())
 		case "pid":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.PID = int(in.Int())
-			}
+			out.PID = int(in.Int())
 		default:
 			in.SkipRecursive()
 		}
@@ -699,7 +576,6 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayPane(in *jlexer.Lexer, out
 		in.Consumed()
 	}
 }
-
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayPane(out *jwriter.Writer, in pane.Ref) {
 	out.RawByte('{')
 	first := true
@@ -746,7 +622,6 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayPane(out *jwriter.Writer, 
 	}
 	out.RawByte('}')
 }
-
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalSystemProc(in *jlexer.Lexer, out *proc.ID) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -758,21 +633,18 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalSystemProc(in *jle
 	}
 	in.Delim('{')
 	for !in.IsDelim('}') {
-		key := in.UnsafeFieldName(false)
+		key := in.UnsafeString()
 		in.WantColon()
+		if in.IsNull() {
+			in.Skip()
+			in.WantComma()
+			continue
+		}
 		switch key {
 		case "pid":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.PID = int(in.Int())
-			}
+			out.PID = int(in.Int())
 		case "start":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Start = uint64(in.Uint64())
-			}
+			out.Start = uint64(in.Uint64())
 		default:
 			in.SkipRecursive()
 		}
@@ -783,7 +655,6 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalSystemProc(in *jle
 		in.Consumed()
 	}
 }
-
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayInternalSystemProc(out *jwriter.Writer, in proc.ID) {
 	out.RawByte('{')
 	first := true
@@ -800,7 +671,6 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayInternalSystemProc(out *jw
 	}
 	out.RawByte('}')
 }
-
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out *wake.Wake) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -812,55 +682,32 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out
 	}
 	in.Delim('{')
 	for !in.IsDelim('}') {
-		key := in.UnsafeFieldName(false)
+		key := in.UnsafeString()
 		in.WantColon()
+		if in.IsNull() {
+			in.Skip()
+			in.WantComma()
+			continue
+		}
 		switch key {
 		case "wake_message_version":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Version = int(in.Int())
-			}
+			out.Version = int(in.Int())
 		case "id":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.ID = string(in.String())
-			}
+			out.ID = string(in.String())
 		case "timestamp":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				if data := in.Raw(); in.Ok() {
-					in.AddError(out.Timestamp.UnmarshalJSON(data))
-				}
+			if data := in.Raw(); in.Ok() {
+				in.AddError((out.Timestamp).UnmarshalJSON(data))
 			}
 		case "session":
 			easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake1(in, &out.Session)
 		case "trigger":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Trigger = wake.Trigger(in.String())
-			}
+			out.Trigger = wake.Trigger(in.String())
 		case "status":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Status = wake.Status(in.String())
-			}
+			out.Status = wake.Status(in.String())
 		case "state":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.State = wake.State(in.String())
-			}
+			out.State = wake.State(in.String())
 		case "response":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Response = string(in.String())
-			}
+			out.Response = string(in.String())
 		case "prompt":
 			if in.IsNull() {
 				in.Skip()
@@ -884,7 +731,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out
 						out.Answers = []wake.Answer{}
 					}
 				} else {
-					out.Answers = out.Answers[:0]
+					out.Answers = (out.Answers)[:0]
 				}
 				for !in.IsDelim(']') {
 					var v6 wake.Answer
@@ -895,11 +742,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out
 				in.Delim(']')
 			}
 		case "message":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Message = string(in.String())
-			}
+			out.Message = string(in.String())
 		case "tool":
 			if in.IsNull() {
 				in.Skip()
@@ -933,15 +776,11 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out
 						out.PaneDelta = []string{}
 					}
 				} else {
-					out.PaneDelta = out.PaneDelta[:0]
+					out.PaneDelta = (out.PaneDelta)[:0]
 				}
 				for !in.IsDelim(']') {
 					var v7 string
-					if in.IsNull() {
-						in.Skip()
-					} else {
-						v7 = string(in.String())
-					}
+					v7 = string(in.String())
 					out.PaneDelta = append(out.PaneDelta, v7)
 					in.WantComma()
 				}
@@ -960,15 +799,11 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out
 						out.PaneContent = []string{}
 					}
 				} else {
-					out.PaneContent = out.PaneContent[:0]
+					out.PaneContent = (out.PaneContent)[:0]
 				}
 				for !in.IsDelim(']') {
 					var v8 string
-					if in.IsNull() {
-						in.Skip()
-					} else {
-						v8 = string(in.String())
-					}
+					v8 = string(in.String())
 					out.PaneContent = append(out.PaneContent, v8)
 					in.WantComma()
 				}
@@ -1007,7 +842,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out
 						out.BackgroundTasks = []wake.BackgroundTask{}
 					}
 				} else {
-					out.BackgroundTasks = out.BackgroundTasks[:0]
+					out.BackgroundTasks = (out.BackgroundTasks)[:0]
 				}
 				for !in.IsDelim(']') {
 					var v9 wake.BackgroundTask
@@ -1030,26 +865,18 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out
 						out.Actions = []string{}
 					}
 				} else {
-					out.Actions = out.Actions[:0]
+					out.Actions = (out.Actions)[:0]
 				}
 				for !in.IsDelim(']') {
 					var v10 string
-					if in.IsNull() {
-						in.Skip()
-					} else {
-						v10 = string(in.String())
-					}
+					v10 = string(in.String())
 					out.Actions = append(out.Actions, v10)
 					in.WantComma()
 				}
 				in.Delim(']')
 			}
 		case "repeat":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Repeat = bool(in.Bool())
-			}
+			out.Repeat = bool(in.Bool())
 		default:
 			in.SkipRecursive()
 		}
@@ -1060,7 +887,6 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out
 		in.Consumed()
 	}
 }
-
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake(out *jwriter.Writer, in wake.Wake) {
 	out.RawByte('{')
 	first := true
@@ -1078,7 +904,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake(out *jwriter.Writer, 
 	{
 		const prefix string = ",\"timestamp\":"
 		out.RawString(prefix)
-		out.Raw(in.Timestamp.MarshalJSON())
+		out.Raw((in.Timestamp).MarshalJSON())
 	}
 	{
 		const prefix string = ",\"session\":"
@@ -1216,7 +1042,6 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake(out *jwriter.Writer, 
 	}
 	out.RawByte('}')
 }
-
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake8(in *jlexer.Lexer, out *wake.BackgroundTask) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -1228,27 +1053,20 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake8(in *jlexer.Lexer, ou
 	}
 	in.Delim('{')
 	for !in.IsDelim('}') {
-		key := in.UnsafeFieldName(false)
+		key := in.UnsafeString()
 		in.WantColon()
+		if in.IsNull() {
+			in.Skip()
+			in.WantComma()
+			continue
+		}
 		switch key {
 		case "id":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.ID = string(in.String())
-			}
+			out.ID = string(in.String())
 		case "type":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Type = string(in.String())
-			}
+			out.Type = string(in.String())
 		case "description":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Description = string(in.String())
-			}
+			out.Description = string(in.String())
 		default:
 			in.SkipRecursive()
 		}
@@ -1259,7 +1077,6 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake8(in *jlexer.Lexer, ou
 		in.Consumed()
 	}
 }
-
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake8(out *jwriter.Writer, in wake.BackgroundTask) {
 	out.RawByte('{')
 	first := true
@@ -1281,7 +1098,6 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake8(out *jwriter.Writer,
 	}
 	out.RawByte('}')
 }
-
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake7(in *jlexer.Lexer, out *wake.Activity) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -1293,45 +1109,26 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake7(in *jlexer.Lexer, ou
 	}
 	in.Delim('{')
 	for !in.IsDelim('}') {
-		key := in.UnsafeFieldName(false)
+		key := in.UnsafeString()
 		in.WantColon()
+		if in.IsNull() {
+			in.Skip()
+			in.WantComma()
+			continue
+		}
 		switch key {
 		case "new_files":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.NewFiles = int(in.Int())
-			}
+			out.NewFiles = int(in.Int())
 		case "edits":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Edits = int(in.Int())
-			}
+			out.Edits = int(in.Int())
 		case "commands":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Commands = int(in.Int())
-			}
+			out.Commands = int(in.Int())
 		case "reads":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Reads = int(in.Int())
-			}
+			out.Reads = int(in.Int())
 		case "tools":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Tools = int(in.Int())
-			}
+			out.Tools = int(in.Int())
 		case "duration_ms":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.DurationMS = int64(in.Int64())
-			}
+			out.DurationMS = int64(in.Int64())
 		default:
 			in.SkipRecursive()
 		}
@@ -1342,7 +1139,6 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake7(in *jlexer.Lexer, ou
 		in.Consumed()
 	}
 }
-
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake7(out *jwriter.Writer, in wake.Activity) {
 	out.RawByte('{')
 	first := true
@@ -1379,7 +1175,6 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake7(out *jwriter.Writer,
 	}
 	out.RawByte('}')
 }
-
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake6(in *jlexer.Lexer, out *wake.ContextPressure) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -1391,21 +1186,18 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake6(in *jlexer.Lexer, ou
 	}
 	in.Delim('{')
 	for !in.IsDelim('}') {
-		key := in.UnsafeFieldName(false)
+		key := in.UnsafeString()
 		in.WantColon()
+		if in.IsNull() {
+			in.Skip()
+			in.WantComma()
+			continue
+		}
 		switch key {
 		case "percent":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Percent = int(in.Int())
-			}
+			out.Percent = int(in.Int())
 		case "level":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Level = wake.PressureLevel(in.String())
-			}
+			out.Level = wake.PressureLevel(in.String())
 		default:
 			in.SkipRecursive()
 		}
@@ -1416,7 +1208,6 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake6(in *jlexer.Lexer, ou
 		in.Consumed()
 	}
 }
-
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake6(out *jwriter.Writer, in wake.ContextPressure) {
 	out.RawByte('{')
 	first := true
@@ -1433,7 +1224,6 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake6(out *jwriter.Writer,
 	}
 	out.RawByte('}')
 }
-
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake5(in *jlexer.Lexer, out *wake.Subagent) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -1445,21 +1235,18 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake5(in *jlexer.Lexer, ou
 	}
 	in.Delim('{')
 	for !in.IsDelim('}') {
-		key := in.UnsafeFieldName(false)
+		key := in.UnsafeString()
 		in.WantColon()
+		if in.IsNull() {
+			in.Skip()
+			in.WantComma()
+			continue
+		}
 		switch key {
 		case "id":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.ID = string(in.String())
-			}
+			out.ID = string(in.String())
 		case "type":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Type = string(in.String())
-			}
+			out.Type = string(in.String())
 		default:
 			in.SkipRecursive()
 		}
@@ -1470,7 +1257,6 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake5(in *jlexer.Lexer, ou
 		in.Consumed()
 	}
 }
-
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake5(out *jwriter.Writer, in wake.Subagent) {
 	out.RawByte('{')
 	first := true
@@ -1487,7 +1273,6 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake5(out *jwriter.Writer,
 	}
 	out.RawByte('}')
 }
-
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake4(in *jlexer.Lexer, out *wake.Tool) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -1499,33 +1284,22 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake4(in *jlexer.Lexer, ou
 	}
 	in.Delim('{')
 	for !in.IsDelim('}') {
-		key := in.UnsafeFieldName(false)
+		key := in.UnsafeString()
 		in.WantColon()
+		if in.IsNull() {
+			in.Skip()
+			in.WantComma()
+			continue
+		}
 		switch key {
 		case "name":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Name = string(in.String())
-			}
+			out.Name = string(in.String())
 		case "summary":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Summary = string(in.String())
-			}
+			out.Summary = string(in.String())
 		case "outcome":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Outcome = wake.ToolOutcome(in.String())
-			}
+			out.Outcome = wake.ToolOutcome(in.String())
 		case "duration_ms":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.DurationMS = int64(in.Int64())
-			}
+			out.DurationMS = int64(in.Int64())
 		case "codes":
 			if in.IsNull() {
 				in.Skip()
@@ -1539,15 +1313,11 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake4(in *jlexer.Lexer, ou
 						out.Codes = []string{}
 					}
 				} else {
-					out.Codes = out.Codes[:0]
+					out.Codes = (out.Codes)[:0]
 				}
 				for !in.IsDelim(']') {
 					var v21 string
-					if in.IsNull() {
-						in.Skip()
-					} else {
-						v21 = string(in.String())
-					}
+					v21 = string(in.String())
 					out.Codes = append(out.Codes, v21)
 					in.WantComma()
 				}
@@ -1563,7 +1333,6 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake4(in *jlexer.Lexer, ou
 		in.Consumed()
 	}
 }
-
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake4(out *jwriter.Writer, in wake.Tool) {
 	out.RawByte('{')
 	first := true
@@ -1604,7 +1373,6 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake4(out *jwriter.Writer,
 	}
 	out.RawByte('}')
 }
-
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake3(in *jlexer.Lexer, out *wake.Answer) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -1616,21 +1384,18 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake3(in *jlexer.Lexer, ou
 	}
 	in.Delim('{')
 	for !in.IsDelim('}') {
-		key := in.UnsafeFieldName(false)
+		key := in.UnsafeString()
 		in.WantColon()
+		if in.IsNull() {
+			in.Skip()
+			in.WantComma()
+			continue
+		}
 		switch key {
 		case "question":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Question = string(in.String())
-			}
+			out.Question = string(in.String())
 		case "answer":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Answer = string(in.String())
-			}
+			out.Answer = string(in.String())
 		default:
 			in.SkipRecursive()
 		}
@@ -1641,7 +1406,6 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake3(in *jlexer.Lexer, ou
 		in.Consumed()
 	}
 }
-
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake3(out *jwriter.Writer, in wake.Answer) {
 	out.RawByte('{')
 	first := true
@@ -1658,7 +1422,6 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake3(out *jwriter.Writer,
 	}
 	out.RawByte('}')
 }
-
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake2(in *jlexer.Lexer, out *wake.Prompt) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -1670,15 +1433,16 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake2(in *jlexer.Lexer, ou
 	}
 	in.Delim('{')
 	for !in.IsDelim('}') {
-		key := in.UnsafeFieldName(false)
+		key := in.UnsafeString()
 		in.WantColon()
+		if in.IsNull() {
+			in.Skip()
+			in.WantComma()
+			continue
+		}
 		switch key {
 		case "kind":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Kind = wake.PromptKind(in.String())
-			}
+			out.Kind = wake.PromptKind(in.String())
 		case "questions":
 			if in.IsNull() {
 				in.Skip()
@@ -1692,7 +1456,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake2(in *jlexer.Lexer, ou
 						out.Questions = []wake.Question{}
 					}
 				} else {
-					out.Questions = out.Questions[:0]
+					out.Questions = (out.Questions)[:0]
 				}
 				for !in.IsDelim(']') {
 					var v24 wake.Question
@@ -1703,43 +1467,19 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake2(in *jlexer.Lexer, ou
 				in.Delim(']')
 			}
 		case "tool_name":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.ToolName = string(in.String())
-			}
+			out.ToolName = string(in.String())
 		case "tool_input":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				if data := in.Raw(); in.Ok() {
-					in.AddError(out.ToolInput.UnmarshalJSON(data))
-				}
+			if data := in.Raw(); in.Ok() {
+				in.AddError((out.ToolInput).UnmarshalJSON(data))
 			}
 		case "subject_key":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.SubjectKey = string(in.String())
-			}
+			out.SubjectKey = string(in.String())
 		case "subject_says_all":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.SubjectSaysAll = bool(in.Bool())
-			}
+			out.SubjectSaysAll = bool(in.Bool())
 		case "plan":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Plan = string(in.String())
-			}
+			out.Plan = string(in.String())
 		case "truncated":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Truncated = bool(in.Bool())
-			}
+			out.Truncated = bool(in.Bool())
 		default:
 			in.SkipRecursive()
 		}
@@ -1750,7 +1490,6 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake2(in *jlexer.Lexer, ou
 		in.Consumed()
 	}
 }
-
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake2(out *jwriter.Writer, in wake.Prompt) {
 	out.RawByte('{')
 	first := true
@@ -1782,7 +1521,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake2(out *jwriter.Writer,
 	if len(in.ToolInput) != 0 {
 		const prefix string = ",\"tool_input\":"
 		out.RawString(prefix)
-		out.Raw(in.ToolInput.MarshalJSON())
+		out.Raw((in.ToolInput).MarshalJSON())
 	}
 	if in.SubjectKey != "" {
 		const prefix string = ",\"subject_key\":"
@@ -1806,7 +1545,6 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake2(out *jwriter.Writer,
 	}
 	out.RawByte('}')
 }
-
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake9(in *jlexer.Lexer, out *wake.Question) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -1818,27 +1556,20 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake9(in *jlexer.Lexer, ou
 	}
 	in.Delim('{')
 	for !in.IsDelim('}') {
-		key := in.UnsafeFieldName(false)
+		key := in.UnsafeString()
 		in.WantColon()
+		if in.IsNull() {
+			in.Skip()
+			in.WantComma()
+			continue
+		}
 		switch key {
 		case "question":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Question = string(in.String())
-			}
+			out.Question = string(in.String())
 		case "header":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Header = string(in.String())
-			}
+			out.Header = string(in.String())
 		case "multi_select":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.MultiSelect = bool(in.Bool())
-			}
+			out.MultiSelect = bool(in.Bool())
 		case "options":
 			if in.IsNull() {
 				in.Skip()
@@ -1852,7 +1583,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake9(in *jlexer.Lexer, ou
 						out.Options = []wake.Option{}
 					}
 				} else {
-					out.Options = out.Options[:0]
+					out.Options = (out.Options)[:0]
 				}
 				for !in.IsDelim(']') {
 					var v27 wake.Option
@@ -1872,7 +1603,6 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake9(in *jlexer.Lexer, ou
 		in.Consumed()
 	}
 }
-
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake9(out *jwriter.Writer, in wake.Question) {
 	out.RawByte('{')
 	first := true
@@ -1910,7 +1640,6 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake9(out *jwriter.Writer,
 	}
 	out.RawByte('}')
 }
-
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake10(in *jlexer.Lexer, out *wake.Option) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -1922,21 +1651,18 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake10(in *jlexer.Lexer, o
 	}
 	in.Delim('{')
 	for !in.IsDelim('}') {
-		key := in.UnsafeFieldName(false)
+		key := in.UnsafeString()
 		in.WantColon()
+		if in.IsNull() {
+			in.Skip()
+			in.WantComma()
+			continue
+		}
 		switch key {
 		case "label":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Label = string(in.String())
-			}
+			out.Label = string(in.String())
 		case "description":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Description = string(in.String())
-			}
+			out.Description = string(in.String())
 		default:
 			in.SkipRecursive()
 		}
@@ -1947,7 +1673,6 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake10(in *jlexer.Lexer, o
 		in.Consumed()
 	}
 }
-
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake10(out *jwriter.Writer, in wake.Option) {
 	out.RawByte('{')
 	first := true
@@ -1964,7 +1689,6 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake10(out *jwriter.Writer
 	}
 	out.RawByte('}')
 }
-
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake1(in *jlexer.Lexer, out *wake.Session) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -1976,81 +1700,38 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake1(in *jlexer.Lexer, ou
 	}
 	in.Delim('{')
 	for !in.IsDelim('}') {
-		key := in.UnsafeFieldName(false)
+		key := in.UnsafeString()
 		in.WantColon()
+		if in.IsNull() {
+			in.Skip()
+			in.WantComma()
+			continue
+		}
 		switch key {
 		case "agent_id":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.AgentID = string(in.String())
-			}
+			out.AgentID = string(in.String())
 		case "handle":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Handle = string(in.String())
-			}
+			out.Handle = string(in.String())
 		case "session_id":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.SessionID = string(in.String())
-			}
+			out.SessionID = string(in.String())
 		case "label":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Label = string(in.String())
-			}
+			out.Label = string(in.String())
 		case "program":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Program = string(in.String())
-			}
+			out.Program = string(in.String())
 		case "host":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Host = string(in.String())
-			}
+			out.Host = string(in.String())
 		case "cwd":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Cwd = string(in.String())
-			}
+			out.Cwd = string(in.String())
 		case "git_branch":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.GitBranch = string(in.String())
-			}
+			out.GitBranch = string(in.String())
 		case "multiplexer":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Multiplexer = string(in.String())
-			}
+			out.Multiplexer = string(in.String())
 		case "tmux_session_name":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.TmuxSessionName = string(in.String())
-			}
+			out.TmuxSessionName = string(in.String())
 		case "pane":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Pane = string(in.String())
-			}
+			out.Pane = string(in.String())
 		case "headless":
-			if in.IsNull() {
-				in.Skip()
-			} else {
-				out.Headless = bool(in.Bool())
-			}
+			out.Headless = bool(in.Bool())
 		default:
 			in.SkipRecursive()
 		}
@@ -2061,7 +1742,6 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake1(in *jlexer.Lexer, ou
 		in.Consumed()
 	}
 }
-
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake1(out *jwriter.Writer, in wake.Session) {
 	out.RawByte('{')
 	first := true

@@ -26,6 +26,7 @@ func TestClaudeCode(t *testing.T) {
 				Start: func(h *testrig.Home, session string) testrig.Pane { return h.StartClaude(session) },
 				Say:   testrig.Pane.Say,
 				Exit:  "/exit", Compact: "/compact", AsksPermission: "Do you want to proceed?", BadKey: "Invalid API key", Window: window,
+				DrawsLate: client == testrig.Old,
 			})
 		})
 	}

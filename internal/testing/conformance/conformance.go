@@ -25,6 +25,8 @@ type Driver struct {
 	BadKey string
 	// Window is the size of the model's context window, in tokens.
 	Window int
+	// DrawsLate is true if a short turn can end before the program has drawn it.
+	DrawsLate bool
 }
 
 // Model is a scripted model.
@@ -63,10 +65,10 @@ func Run(t *testing.T, adapter program.Adapter, driver Driver) {
 			{true, (*play).sameAnswerTwice},
 			{true, (*play).compaction},
 			{can.Type, (*play).clearing},
-			{can.RunSubagents, (*play).subagent},
 			{true, (*play).exit},
 		},
 		"dialogs": {
+			{can.RunSubagents, (*play).subagent},
 			{can.AskQuestions, (*play).questionAtTheKeyboard},
 			{can.AskQuestions && answers, (*play).questionByLabel},
 			{can.AskQuestions && answers, (*play).twoQuestions},

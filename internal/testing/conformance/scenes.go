@@ -2,6 +2,7 @@ package conformance
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/wakerelay/wakerelay/internal/testing/testrig"
@@ -16,7 +17,9 @@ func (p *play) finishedTurn() {
 	if p.can.ReportContext {
 		equal(p.T, "pressure", *w.ContextPressure, wake.ContextPressure{Percent: 20_000 * 100 / p.Window, Level: wake.PressureOK})
 	}
-	if !hasLine(w.PaneDelta, "play:text") || hasLine(w.PaneDelta, "────") || hasLine(w.PaneDelta, "\x1b") {
+	// A banner's title may stand in its frame.
+	text := slices.DeleteFunc(slices.Clone(w.PaneDelta), func(line string) bool { return strings.HasPrefix(line, "╭─── ") })
+	if len(text) == 0 || !hasLine(text, "play:text") && !p.DrawsLate || hasLine(text, "────") || hasLine(w.PaneDelta, "\x1b") {
 		p.T.Errorf("pane delta: %q", w.PaneDelta)
 	}
 }
