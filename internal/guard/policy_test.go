@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/wakerelay/wakerelay/internal/guard"
-	"github.com/wakerelay/wakerelay/internal/program/claude"
+	"github.com/wakerelay/wakerelay/internal/program/claude/setup"
 	"github.com/wakerelay/wakerelay/registry"
 )
 
@@ -102,13 +102,13 @@ func TestUserRules(t *testing.T) {
 	u.expect("pass", u.call("Read", "file_path", u.Project+"/gen/a.go"))
 	mentions(t, u.check(u.bash("terraform destroy")).Reason, "[NO_DESTROY] Not here.\nHint: Ask first.")
 
-	if got := claude.GuardedTools(guard.RuleTools(u.setup().Config.Guard)); !slices.Equal(got, []string{"Bash", "PowerShell", "Write", "Edit", "MultiEdit", "NotebookEdit", "Read"}) {
+	if got := setup.GuardedTools(guard.RuleTools(u.setup().Config.Guard)); !slices.Equal(got, []string{"Bash", "PowerShell", "Write", "Edit", "MultiEdit", "NotebookEdit", "Read"}) {
 		t.Errorf("tools: %q", got)
 	}
 	u = newUser(t, `rules = [{code = "MCP", message = "No.", when = {tool = ["mcp__db__*"], content = ["delete"]}}]`)
 	u.expect("MCP", u.call("mcp__db__query", "sql", "delete from a"))
 	u.expect("pass", u.call("mcp__db__query", "sql", "select 1"))
-	if got := claude.GuardedTools(guard.RuleTools(u.setup().Config.Guard)); !slices.Equal(got, []string{"*"}) {
+	if got := setup.GuardedTools(guard.RuleTools(u.setup().Config.Guard)); !slices.Equal(got, []string{"*"}) {
 		t.Errorf("tools: %q", got)
 	}
 }

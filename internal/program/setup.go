@@ -20,6 +20,8 @@ type Setup interface {
 	Hooks(version Version, guard Guarding) Hooks
 	// Review finds what else in a settings file bears on wakerelay.
 	Review(settings []byte, others []OtherHook) Review
+	// ToolFor names the tool that would run a command in shell, or write a whole file, when a user tries the guard.
+	ToolFor(kind CallKind, shell Shell) string
 	// SampleEnd is the payload of a turn that ended with this response, which doctor plays to the hook.
 	SampleEnd(response string) string
 }

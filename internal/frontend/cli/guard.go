@@ -13,7 +13,6 @@ import (
 
 	"github.com/wakerelay/wakerelay/internal/guard"
 	"github.com/wakerelay/wakerelay/internal/program"
-	"github.com/wakerelay/wakerelay/internal/program/claude"
 	"github.com/wakerelay/wakerelay/internal/text/plain"
 	"github.com/wakerelay/wakerelay/registry"
 )
@@ -59,7 +58,7 @@ It exits 1 for a denial. It works while the guard is off, and uses up no excepti
 			if powerShell {
 				call.Shell = program.PowerShell
 			}
-			call.Cwd, call.Tool = cwd, claude.ToolFor(call.Kind, call.Shell)
+			call.Cwd, call.Tool = cwd, a.programSetup().ToolFor(call.Kind, call.Shell)
 			report := guard.Try(command.Context(), setup, call)
 			if err := a.printGuardReport(report, guard.Active(setup), asJSON); err != nil {
 				return err

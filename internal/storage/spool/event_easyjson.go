@@ -4,8 +4,10 @@ package spool
 
 import (
 	json "encoding/json"
+
 	jlexer "github.com/mailru/easyjson/jlexer"
 	jwriter "github.com/mailru/easyjson/jwriter"
+
 	proc "github.com/wakerelay/wakerelay/internal/system/proc"
 	pane "github.com/wakerelay/wakerelay/pane"
 	registry "github.com/wakerelay/wakerelay/registry"
@@ -69,7 +71,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool(in *j
 						out.Closes = []Closure{}
 					}
 				} else {
-					out.Closes = (out.Closes)[:0]
+					out.Closes = out.Closes[:0]
 				}
 				for !in.IsDelim(']') {
 					var v1 Closure
@@ -103,6 +105,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool(in *j
 		in.Consumed()
 	}
 }
+
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayInternalStorageSpool(out *jwriter.Writer, in Event) {
 	out.RawByte('{')
 	first := true
@@ -193,6 +196,7 @@ func (v Event) MarshalEasyJSON(w *jwriter.Writer) {
 func (v *Event) UnmarshalEasyJSON(l *jlexer.Lexer) {
 	easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool(l, v)
 }
+
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool3(in *jlexer.Lexer, out *Lag) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -216,7 +220,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool3(in *
 			out.PromptID = string(in.String())
 		case "since":
 			if data := in.Raw(); in.Ok() {
-				in.AddError((out.Since).UnmarshalJSON(data))
+				in.AddError(out.Since.UnmarshalJSON(data))
 			}
 		case "window_size":
 			out.WindowSize = int(in.Int())
@@ -230,6 +234,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool3(in *
 		in.Consumed()
 	}
 }
+
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayInternalStorageSpool3(out *jwriter.Writer, in Lag) {
 	out.RawByte('{')
 	first := true
@@ -248,7 +253,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayInternalStorageSpool3(out 
 		} else {
 			out.RawString(prefix)
 		}
-		out.Raw((in.Since).MarshalJSON())
+		out.Raw(in.Since.MarshalJSON())
 	}
 	{
 		const prefix string = ",\"window_size\":"
@@ -257,6 +262,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayInternalStorageSpool3(out 
 	}
 	out.RawByte('}')
 }
+
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool2(in *jlexer.Lexer, out *Closure) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -290,6 +296,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool2(in *
 		in.Consumed()
 	}
 }
+
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayInternalStorageSpool2(out *jwriter.Writer, in Closure) {
 	out.RawByte('{')
 	first := true
@@ -306,6 +313,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayInternalStorageSpool2(out 
 	}
 	out.RawByte('}')
 }
+
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool1(in *jlexer.Lexer, out *Origin) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -356,7 +364,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool1(in *
 					in.WantColon()
 					var v4 string
 					v4 = string(in.String())
-					(out.Env)[key] = v4
+					out.Env[key] = v4
 					in.WantComma()
 				}
 				in.Delim('}')
@@ -371,6 +379,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool1(in *
 		in.Consumed()
 	}
 }
+
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayInternalStorageSpool1(out *jwriter.Writer, in Origin) {
 	out.RawByte('{')
 	first := true
@@ -416,6 +425,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayInternalStorageSpool1(out 
 	}
 	out.RawByte('}')
 }
+
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayRegistry(in *jlexer.Lexer, out *registry.Settings) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -453,11 +463,11 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayRegistry(in *jlexer.Lexer,
 			out.DedupMode = string(in.String())
 		case "decision_timeout":
 			if data := in.UnsafeBytes(); in.Ok() {
-				in.AddError((out.DecisionTimeout).UnmarshalText(data))
+				in.AddError(out.DecisionTimeout.UnmarshalText(data))
 			}
 		case "stall_after":
 			if data := in.UnsafeBytes(); in.Ok() {
-				in.AddError((out.StallAfter).UnmarshalText(data))
+				in.AddError(out.StallAfter.UnmarshalText(data))
 			}
 		default:
 			in.SkipRecursive()
@@ -469,6 +479,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayRegistry(in *jlexer.Lexer,
 		in.Consumed()
 	}
 }
+
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayRegistry(out *jwriter.Writer, in registry.Settings) {
 	out.RawByte('{')
 	first := true
@@ -522,15 +533,16 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayRegistry(out *jwriter.Writ
 	{
 		const prefix string = ",\"decision_timeout\":"
 		out.RawString(prefix)
-		out.RawText((in.DecisionTimeout).MarshalText())
+		out.RawText(in.DecisionTimeout.MarshalText())
 	}
 	{
 		const prefix string = ",\"stall_after\":"
 		out.RawString(prefix)
-		out.RawText((in.StallAfter).MarshalText())
+		out.RawText(in.StallAfter.MarshalText())
 	}
 	out.RawByte('}')
 }
+
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayPane(in *jlexer.Lexer, out *pane.Ref) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -576,6 +588,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayPane(in *jlexer.Lexer, out
 		in.Consumed()
 	}
 }
+
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayPane(out *jwriter.Writer, in pane.Ref) {
 	out.RawByte('{')
 	first := true
@@ -622,6 +635,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayPane(out *jwriter.Writer, 
 	}
 	out.RawByte('}')
 }
+
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalSystemProc(in *jlexer.Lexer, out *proc.ID) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -655,6 +669,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalSystemProc(in *jle
 		in.Consumed()
 	}
 }
+
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayInternalSystemProc(out *jwriter.Writer, in proc.ID) {
 	out.RawByte('{')
 	first := true
@@ -671,6 +686,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayInternalSystemProc(out *jw
 	}
 	out.RawByte('}')
 }
+
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out *wake.Wake) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -696,7 +712,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out
 			out.ID = string(in.String())
 		case "timestamp":
 			if data := in.Raw(); in.Ok() {
-				in.AddError((out.Timestamp).UnmarshalJSON(data))
+				in.AddError(out.Timestamp.UnmarshalJSON(data))
 			}
 		case "session":
 			easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake1(in, &out.Session)
@@ -731,7 +747,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out
 						out.Answers = []wake.Answer{}
 					}
 				} else {
-					out.Answers = (out.Answers)[:0]
+					out.Answers = out.Answers[:0]
 				}
 				for !in.IsDelim(']') {
 					var v6 wake.Answer
@@ -776,7 +792,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out
 						out.PaneDelta = []string{}
 					}
 				} else {
-					out.PaneDelta = (out.PaneDelta)[:0]
+					out.PaneDelta = out.PaneDelta[:0]
 				}
 				for !in.IsDelim(']') {
 					var v7 string
@@ -799,7 +815,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out
 						out.PaneContent = []string{}
 					}
 				} else {
-					out.PaneContent = (out.PaneContent)[:0]
+					out.PaneContent = out.PaneContent[:0]
 				}
 				for !in.IsDelim(']') {
 					var v8 string
@@ -842,7 +858,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out
 						out.BackgroundTasks = []wake.BackgroundTask{}
 					}
 				} else {
-					out.BackgroundTasks = (out.BackgroundTasks)[:0]
+					out.BackgroundTasks = out.BackgroundTasks[:0]
 				}
 				for !in.IsDelim(']') {
 					var v9 wake.BackgroundTask
@@ -865,7 +881,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out
 						out.Actions = []string{}
 					}
 				} else {
-					out.Actions = (out.Actions)[:0]
+					out.Actions = out.Actions[:0]
 				}
 				for !in.IsDelim(']') {
 					var v10 string
@@ -887,6 +903,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out
 		in.Consumed()
 	}
 }
+
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake(out *jwriter.Writer, in wake.Wake) {
 	out.RawByte('{')
 	first := true
@@ -904,7 +921,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake(out *jwriter.Writer, 
 	{
 		const prefix string = ",\"timestamp\":"
 		out.RawString(prefix)
-		out.Raw((in.Timestamp).MarshalJSON())
+		out.Raw(in.Timestamp.MarshalJSON())
 	}
 	{
 		const prefix string = ",\"session\":"
@@ -1042,6 +1059,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake(out *jwriter.Writer, 
 	}
 	out.RawByte('}')
 }
+
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake8(in *jlexer.Lexer, out *wake.BackgroundTask) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -1077,6 +1095,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake8(in *jlexer.Lexer, ou
 		in.Consumed()
 	}
 }
+
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake8(out *jwriter.Writer, in wake.BackgroundTask) {
 	out.RawByte('{')
 	first := true
@@ -1098,6 +1117,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake8(out *jwriter.Writer,
 	}
 	out.RawByte('}')
 }
+
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake7(in *jlexer.Lexer, out *wake.Activity) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -1139,6 +1159,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake7(in *jlexer.Lexer, ou
 		in.Consumed()
 	}
 }
+
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake7(out *jwriter.Writer, in wake.Activity) {
 	out.RawByte('{')
 	first := true
@@ -1175,6 +1196,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake7(out *jwriter.Writer,
 	}
 	out.RawByte('}')
 }
+
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake6(in *jlexer.Lexer, out *wake.ContextPressure) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -1208,6 +1230,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake6(in *jlexer.Lexer, ou
 		in.Consumed()
 	}
 }
+
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake6(out *jwriter.Writer, in wake.ContextPressure) {
 	out.RawByte('{')
 	first := true
@@ -1224,6 +1247,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake6(out *jwriter.Writer,
 	}
 	out.RawByte('}')
 }
+
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake5(in *jlexer.Lexer, out *wake.Subagent) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -1257,6 +1281,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake5(in *jlexer.Lexer, ou
 		in.Consumed()
 	}
 }
+
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake5(out *jwriter.Writer, in wake.Subagent) {
 	out.RawByte('{')
 	first := true
@@ -1273,6 +1298,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake5(out *jwriter.Writer,
 	}
 	out.RawByte('}')
 }
+
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake4(in *jlexer.Lexer, out *wake.Tool) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -1313,7 +1339,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake4(in *jlexer.Lexer, ou
 						out.Codes = []string{}
 					}
 				} else {
-					out.Codes = (out.Codes)[:0]
+					out.Codes = out.Codes[:0]
 				}
 				for !in.IsDelim(']') {
 					var v21 string
@@ -1333,6 +1359,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake4(in *jlexer.Lexer, ou
 		in.Consumed()
 	}
 }
+
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake4(out *jwriter.Writer, in wake.Tool) {
 	out.RawByte('{')
 	first := true
@@ -1373,6 +1400,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake4(out *jwriter.Writer,
 	}
 	out.RawByte('}')
 }
+
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake3(in *jlexer.Lexer, out *wake.Answer) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -1406,6 +1434,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake3(in *jlexer.Lexer, ou
 		in.Consumed()
 	}
 }
+
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake3(out *jwriter.Writer, in wake.Answer) {
 	out.RawByte('{')
 	first := true
@@ -1422,6 +1451,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake3(out *jwriter.Writer,
 	}
 	out.RawByte('}')
 }
+
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake2(in *jlexer.Lexer, out *wake.Prompt) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -1456,7 +1486,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake2(in *jlexer.Lexer, ou
 						out.Questions = []wake.Question{}
 					}
 				} else {
-					out.Questions = (out.Questions)[:0]
+					out.Questions = out.Questions[:0]
 				}
 				for !in.IsDelim(']') {
 					var v24 wake.Question
@@ -1470,7 +1500,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake2(in *jlexer.Lexer, ou
 			out.ToolName = string(in.String())
 		case "tool_input":
 			if data := in.Raw(); in.Ok() {
-				in.AddError((out.ToolInput).UnmarshalJSON(data))
+				in.AddError(out.ToolInput.UnmarshalJSON(data))
 			}
 		case "subject_key":
 			out.SubjectKey = string(in.String())
@@ -1490,6 +1520,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake2(in *jlexer.Lexer, ou
 		in.Consumed()
 	}
 }
+
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake2(out *jwriter.Writer, in wake.Prompt) {
 	out.RawByte('{')
 	first := true
@@ -1521,7 +1552,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake2(out *jwriter.Writer,
 	if len(in.ToolInput) != 0 {
 		const prefix string = ",\"tool_input\":"
 		out.RawString(prefix)
-		out.Raw((in.ToolInput).MarshalJSON())
+		out.Raw(in.ToolInput.MarshalJSON())
 	}
 	if in.SubjectKey != "" {
 		const prefix string = ",\"subject_key\":"
@@ -1545,6 +1576,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake2(out *jwriter.Writer,
 	}
 	out.RawByte('}')
 }
+
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake9(in *jlexer.Lexer, out *wake.Question) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -1583,7 +1615,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake9(in *jlexer.Lexer, ou
 						out.Options = []wake.Option{}
 					}
 				} else {
-					out.Options = (out.Options)[:0]
+					out.Options = out.Options[:0]
 				}
 				for !in.IsDelim(']') {
 					var v27 wake.Option
@@ -1603,6 +1635,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake9(in *jlexer.Lexer, ou
 		in.Consumed()
 	}
 }
+
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake9(out *jwriter.Writer, in wake.Question) {
 	out.RawByte('{')
 	first := true
@@ -1640,6 +1673,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake9(out *jwriter.Writer,
 	}
 	out.RawByte('}')
 }
+
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake10(in *jlexer.Lexer, out *wake.Option) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -1673,6 +1707,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake10(in *jlexer.Lexer, o
 		in.Consumed()
 	}
 }
+
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake10(out *jwriter.Writer, in wake.Option) {
 	out.RawByte('{')
 	first := true
@@ -1689,6 +1724,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake10(out *jwriter.Writer
 	}
 	out.RawByte('}')
 }
+
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake1(in *jlexer.Lexer, out *wake.Session) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -1742,6 +1778,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake1(in *jlexer.Lexer, ou
 		in.Consumed()
 	}
 }
+
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake1(out *jwriter.Writer, in wake.Session) {
 	out.RawByte('{')
 	first := true

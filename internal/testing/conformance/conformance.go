@@ -65,6 +65,7 @@ func Run(t *testing.T, adapter program.Adapter, driver Driver) {
 			{true, (*play).sameAnswerTwice},
 			{true, (*play).compaction},
 			{can.Type, (*play).clearing},
+			{can.ContinueTurn, (*play).continuedOnce},
 			{true, (*play).exit},
 		},
 		"dialogs": {

@@ -72,6 +72,20 @@ func (p *play) clearing() {
 	}
 }
 
+// continuedOnce leaves an orchestrator in the config that blocks every finished turn, so only exit may follow it.
+func (p *play) continuedOnce() {
+	p.Config(config + p.Inbox.Table + `[hook_settings]
+hook_mode = "bidirectional"
+[destinations.strict]
+type = "command"
+command = ["echo", '{"decision":"block","reason":"Run the tests too"}']
+`)
+	p.say("play:text")
+	p.ExpectResponse(TextResponse)
+	p.Expect(Done)
+	equal(p.T, "the model heard the reason", p.model.Heard("Run the tests too"), true)
+}
+
 // subagent relies on the next scene to find a second wake, if the subagent's own end made one.
 func (p *play) subagent() {
 	p.say("play:subagent")

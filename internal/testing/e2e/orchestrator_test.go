@@ -72,20 +72,6 @@ func TestAnOrchestratorInAPane(t *testing.T) {
 	testrig.Eventually(t, "the session's end to reach it", func() bool { return s.Model().Heard("type: session_end") })
 }
 
-func TestABlockReachesTheRealAgentOnce(t *testing.T) {
-	s := newStage(t, testrig.Current, `[hook_settings]
-hook_mode = "bidirectional"
-[destinations.strict]
-type = "command"
-command = ["echo", '{"decision":"block","reason":"Run the tests too"}']
-`)
-	s.Play("text")
-	s.ExpectResponse(conformance.TextResponse)
-	s.Expect(conformance.Done)
-	equal(t, "the model heard the reason", s.Model().Heard("Run the tests too"), true)
-	s.finish()
-}
-
 func TestHeadlessRuns(t *testing.T) {
 	for _, client := range []testrig.Client{testrig.Current, testrig.Old} {
 		t.Run(string(client), func(t *testing.T) {

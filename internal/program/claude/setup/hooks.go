@@ -27,7 +27,7 @@ func (setup) Hooks(version program.Version, guard program.Guarding) program.Hook
 func matcher(guard program.Guarding) string {
 	tools := []string{claude.ToolAsk, claude.ToolPlan}
 	if guard.On {
-		tools = append(tools, claude.GuardedTools(guard.RuleTools)...)
+		tools = append(tools, GuardedTools(guard.RuleTools)...)
 	}
 	if slices.Contains(tools, "*") {
 		return "*"

@@ -1,4 +1,4 @@
-package claude
+package setup
 
 import (
 	"slices"
@@ -7,8 +7,7 @@ import (
 	"github.com/wakerelay/wakerelay/internal/program"
 )
 
-// ToolFor names the tool with which Claude Code would run a command in shell, or write a whole file.
-func ToolFor(kind program.CallKind, shell program.Shell) string {
+func (setup) ToolFor(kind program.CallKind, shell program.Shell) string {
 	switch {
 	case kind == program.CallWrite:
 		return "Write"
