@@ -45,6 +45,8 @@ func (a Agent) StateWord() string {
 		return "working"
 	case state == wake.StateIdle && a.NeedsSomeone() && (a.Status == wake.StatusTaskComplete || a.Status == wake.StatusReviewComplete):
 		return "done"
+	case state == wake.StateIdle && a.NeedsSomeone() && a.Status == wake.StatusQuestion:
+		return "question"
 	}
 	return string(a.State)
 }

@@ -191,6 +191,7 @@ func TestRowsNameEachStateAndScroll(t *testing.T) {
 			{"answer_submitted", "answered", "working"},
 			{"working", "task_complete", "working"},
 			{"idle", "task_complete", "done"},
+			{"idle", "question", "question"},
 			{"idle", "interrupted", "idle"},
 			{"permission_prompt", "permission", "permission"},
 			{"idle", "", "idle"},
@@ -205,7 +206,7 @@ func TestRowsNameEachStateAndScroll(t *testing.T) {
 			r.shows(fmt.Sprintf("agent%02d  %s ", i, row[2]), fmt.Sprint("response ", i))
 			r.keys("j")
 		}
-		r.shows("rows 2-13")
+		r.shows("rows 3-14")
 	})
 }
 
