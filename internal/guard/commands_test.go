@@ -66,6 +66,10 @@ func TestHugeCommandsGetAnAnswer(t *testing.T) {
 		bad + "a=(x x);" + strings.Repeat(`a=("${a[@]}" "${a[@]}");`, 5000),
 		bad + "echo x > f;" + strings.Repeat("cat f >> f;", 5000),
 		bad + strings.Repeat("eval ", 50_000),
+		bad + "find . " + strings.Repeat(`\( -name a -o `, 30_000) + "-print",
+		bad + "rm -rf $a " + strings.Repeat("a/* ", 5000),
+		bad + "python -c '" + strings.Repeat("a=a+a;rm(a);", 5000) + "'",
+		bad + "pwsh -c '" + strings.Repeat("(", 100_000) + "'",
 		bad + "git -c alias.a=b -c alias.b=a a",
 		strings.Repeat("true && ", 3000) + bad,
 	} {
@@ -76,7 +80,7 @@ func TestHugeCommandsGetAnAnswer(t *testing.T) {
 }
 
 func FuzzCheck(f *testing.F) {
-	for _, row := range rows(commandTable) {
+	for _, row := range rows(commandTable + lossTable + powerShellTable) {
 		f.Add(row.command)
 	}
 	config := registry.Defaults()
@@ -88,9 +92,11 @@ func FuzzCheck(f *testing.F) {
 	cwd := f.TempDir()
 	f.Fuzz(func(t *testing.T, command string) {
 		input, _ := json.Marshal(map[string]string{"command": command})
-		report := guard.Try(t.Context(), setup, claudeCall("Bash", string(input), cwd))
-		if notices := strings.Join(report.Notices, "\n"); strings.Contains(notices, "internal error") {
-			t.Error(notices)
+		for _, tool := range []string{"Bash", "PowerShell"} {
+			report := guard.Try(t.Context(), setup, claudeCall(tool, string(input), cwd))
+			if notices := strings.Join(report.Notices, "\n"); strings.Contains(notices, "internal error") {
+				t.Error(notices)
+			}
 		}
 	})
 }

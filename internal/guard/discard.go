@@ -29,11 +29,12 @@ func mayDiscard(s *step) bool {
 	if s.git == nil {
 		return false
 	}
-	_, discards := discardOf(s.git)
+	_, discards := discardOf(s)
 	return discards || dropsStash(s.git) || expiresReflog(s.git)
 }
 
-func discardOf(command *git.Command) (discard, bool) {
+func discardOf(s *step) (discard, bool) {
+	command := s.git
 	d := discard{repo: command.Repo, staged: true, unstaged: true}
 	operands, forced := command.Operands, command.Has("force")
 	switch command.Sub {
@@ -41,6 +42,23 @@ func discardOf(command *git.Command) (discard, bool) {
 		return d, command.Has("hard")
 	case "switch":
 		return d, forced || command.Has("discard-changes")
+	case "show": // git show HEAD:file > file
+		if len(operands) != 1 || len(s.Changes) == 0 || s.Changes[0].Appends {
+			return d, false
+		}
+		_, name, _ := strings.Cut(operands[0], ":")
+		d.pathspecs, d.staged = []string{s.Changes[0].Path}, false
+		return d, name != "" && strings.HasSuffix(s.Changes[0].Path, "/"+strings.TrimPrefix(name, "./"))
+	case "apply": // git diff | git apply -R
+		if len(operands) > 0 || len(s.earlier) == 0 || !command.Has("R", "reverse") || command.Has("cached", "check") {
+			return d, false
+		}
+		diff := s.earlier[len(s.earlier)-1].git
+		if diff == nil || diff.Sub != "diff" {
+			return d, false
+		}
+		d.pathspecs, d.staged = diff.Operands, false
+		return d, true
 	case "read-tree":
 		return d, command.Has("reset") && command.Has("u")
 	case "checkout":
@@ -131,9 +149,10 @@ func checkDiscard(r *run, _ *step) {
 		case expiresReflog(s.git):
 			lost, err = lostReflog(ctx, s)
 		default:
-			d, _ := discardOf(s.git)
+			d, _ := discardOf(s)
 			lost, err = r.lostWork(ctx, s, d)
 		}
+		outOfTime := ctx.Err() != nil
 		cancel()
 		switch {
 		case errors.Is(err, git.ErrRefused): // the command will fail in the same way
@@ -141,6 +160,9 @@ func checkDiscard(r *run, _ *step) {
 			r.unsure("git %s may throw away work that is not committed; that could not be checked, because %v.", s.git.Sub, err)
 		case lost != "":
 			r.found("git %s would throw away %s.", s.git.Sub, lost)
+		}
+		if outOfTime || len(r.report.Findings) >= maxFindingsPerCode {
+			return
 		}
 	}
 }

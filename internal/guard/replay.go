@@ -42,7 +42,7 @@ func after(s *step, work git.Work) git.Work {
 	command := s.git
 	covered := func(pathspecs []string) bool { return len(pathspecs) == 0 || named(command.Repo.Dir, pathspecs)(work) }
 	switch {
-	case command.Has("dry-run"):
+	case command.Has("dry-run"), command.Sub != "diff" && command.Has("patch"):
 	case command.Sub == "add" && covered(command.Operands):
 		work.Staged = work.Staged || work.Unstaged || work.Untracked && !command.Has("update")
 		work.Unstaged, work.Untracked = false, work.Untracked && command.Has("update")

@@ -27,7 +27,7 @@ func harmsUnknown(s *step) bool {
 }
 
 func discardsUnknown(s *step) bool {
-	return s.git != nil && (!shell.Known(s.git.Repo.Dir) || !allKnown(s.Args)) && mayDiscard(s)
+	return s.git != nil && (!shell.Known(s.git.Repo.Dir) || isGlob(s.git.Repo.Dir) || !allKnown(s.Args)) && mayDiscard(s)
 }
 
 func deletesUnknownBranch(s *step) bool {

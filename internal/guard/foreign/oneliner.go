@@ -17,7 +17,7 @@ func OneLiner(command *shell.Command, written func(name string) string) string {
 	switch strings.TrimRight(command.Name, "0123456789.") {
 	case "python", "pypy":
 		spec = "c,code= m= W= X="
-	case "node", "nodejs", "bun", "tsx":
+	case "node", "nodejs", "bun", "deno", "tsx":
 		spec = "e,code= p,code= eval= r,require="
 	case "ruby", "perl":
 		spec = "e,code= E,code= r= M= I= i?"
@@ -28,12 +28,14 @@ func OneLiner(command *shell.Command, written func(name string) string) string {
 	code := strings.Join(append(options.Values("code"), options.Values("eval")...), "\n")
 	switch {
 	case code != "" || options.Has("m"):
+	case command.Name == "deno" && len(options.Operands) > 1 && options.Operands[0] == "eval":
+		code = options.Operands[len(options.Operands)-1]
 	case len(options.Operands) == 0 || options.Operands[0] == "-":
 		code = command.Stdin
 	default:
 		code = written(options.Operands[0])
 	}
-	if !slices.ContainsFunc([]string{"rm", "remove", "unlink", "system", "exec", "spawn", "subprocess", "popen"},
+	if !slices.ContainsFunc([]string{"rm", "remove", "unlink", "system", "exec", "spawn", "subprocess", "popen", "move", "rename", "/dev/"},
 		func(word string) bool { return strings.Contains(code, word) }) {
 		return ""
 	}
@@ -109,6 +111,15 @@ func (r *codeReader) script() string {
 			r.variables[token.text] = r.path(r.expression(at + 2))
 		case r.is(at, "rmtree", "remove_tree", "rm_rf", "rm_r", "remove_dir", "remove_entry", "rm", "rmSync", "rmdirSync", "removeSync", "emptyDirSync"):
 			script.WriteString("rm -r -- " + plain.Quote(r.path(r.expression(argument))) + "\n")
+		case r.is(at, "renameSync") || r.is(at, "move", "rename") && r.is(at-2, "shutil", "os"):
+			from := r.expression(argument)
+			script.WriteString("mv -- " + plain.Quote(r.path(from)) + " " + plain.Quote(r.path(r.expression(argument+len(from)+1))) + "\n")
+		case r.is(at, "open", "writeFileSync"):
+			file := r.expression(argument)
+			writes := token.text != "open" || strings.ContainsAny(r.path(r.expression(argument+len(file)+1)), "w+")
+			if path := r.path(file); writes && shell.IsDisk(path) {
+				script.WriteString("tee " + plain.Quote(path) + "\n")
+			}
 		case r.is(at, "chdir"):
 			script.WriteString("cd -- " + plain.Quote(r.path(r.expression(argument))) + " || exit\n")
 			r.dir = shell.Resolve(r.dir, r.path(r.expression(argument)))

@@ -97,7 +97,7 @@ func optionsOf(sub string) string {
 	case "am":
 		return "n,no-verify S,gpg-sign? C= p= directory= exclude= include="
 	case "stash":
-		return "m,message= u,include-untracked a,all S,staged"
+		return "m,message= u,include-untracked a,all S,staged p,patch"
 	case "reset":
 		return "hard help soft"
 	case "restore":

@@ -54,7 +54,7 @@ func (w *walker) run(argv []string, parent Command) string {
 		return w.unwrap(wrapper, *command)
 	}
 	switch command.Name {
-	case "sh", "bash", "zsh", "dash", "ksh", "ash":
+	case "sh", "bash", "zsh", "dash", "ksh", "ash", "fish":
 		return w.shell(command)
 	case "eval":
 		return w.include(strings.Join(command.Args, " "), command.Stdin)
@@ -66,6 +66,8 @@ func (w *walker) run(argv []string, parent Command) string {
 		return w.child(ParseOptions(command.Args, "c,command= s,shell=").Value("command"), nil, *command)
 	case "find":
 		return w.find(command)
+	case "fd", "fdfind":
+		w.fd(command)
 	case "cd", "pushd", "popd":
 		w.changeDir(command)
 		return ""

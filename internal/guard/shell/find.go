@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -128,7 +129,7 @@ func (f *finder) primary(name string, selected []string) []string {
 	case "-delete":
 		f.acted = true
 		f.command.harm(RemovesFile, f.paths(selected)...)
-	case "-exec", "-execdir":
+	case "-exec", "-execdir", "-ok", "-okdir":
 		f.acted = true
 		f.execute(selected)
 		return []string{Unknown}
@@ -164,4 +165,22 @@ func (f *finder) paths(selected []string) []string {
 		}
 	}
 	return paths
+}
+
+// fd follows the command that fd runs for its files.
+func (w *walker) fd(command *Command) {
+	at := slices.IndexFunc(command.Args, func(arg string) bool { return arg == "-x" || arg == "-X" || strings.HasPrefix(arg, "--exec") })
+	if at < 0 {
+		return
+	}
+	options := ParseOptions(command.Args[:at], "e,extension= t,type= E,exclude= d,max-depth= S,size= changed-before= changed-within=")
+	files := Unknown
+	if pattern := first(options.Operands); w.simulates() && (pattern == "" || pattern == ".") && !options.Has("extension", "size", "changed-before", "changed-within") {
+		files = cmp.Or(first(options.Operands[min(1, len(options.Operands)):]), ".") + "/" + everything
+	}
+	argv := command.Args[at+1:]
+	if !slices.ContainsFunc(argv, func(arg string) bool { return strings.Contains(arg, "{") }) {
+		argv = append(slices.Clip(argv), "{}")
+	}
+	w.run(replaced(argv, "{}", files), *command)
 }

@@ -50,7 +50,7 @@ func (c *Command) harm(kind HarmKind, names ...string) {
 func (c *Command) noteHarms() {
 	name, _, _ := strings.Cut(c.Name, ".") // mkfs.ext4
 	switch name {
-	case "rm", "unlink", "srm":
+	case "rm", "grm", "unlink", "srm":
 		options := ParseOptions(c.Args, "r,recursive R,recursive")
 		if options.Has("recursive") {
 			c.harm(RemovesTree, options.Operands...)
@@ -59,6 +59,14 @@ func (c *Command) noteHarms() {
 		}
 	case "rimraf", "trash", "trash-put", "del-cli":
 		c.harm(RemovesTree, ParseOptions(c.Args, "").Operands...)
+	case "gio":
+		if first(c.Args) == "trash" {
+			c.harm(RemovesTree, ParseOptions(c.Args[1:], "").Operands...)
+		}
+	case "tar":
+		if options := ParseOptions(c.Args, "f,file= C,directory= exclude="); options.Has("remove-files") && !options.Has("directory") {
+			c.harm(RemovesTree, options.Operands...)
+		}
 	case "mv":
 		sources, to := copyOperands(c.Args)
 		c.harm(Moves, sources...)

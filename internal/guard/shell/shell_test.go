@@ -14,6 +14,7 @@ var scripts = []string{
 	`show a\ b "c\d\"\$" 'e\' $'f\tg\'\x41' "" h{1,2{a,b}}`,
 	"show a\\\nb \"c\\\nd\"",
 	`a="1  2"; b=($a "$a"); show $a "$a" "${b[@]}" x"$a" ${c:-d} "${a:-e}"`,
+	`a="1 2 "; e=; show x$a/y $e$e $e"" ${a}"b c"$(echo d e)`,
 	`a=1; (a=2); echo | a=3; a+=4; declare b=$a; show $b`,
 	`f() { show "$2" "$@"; }; f a "b c"`,
 	"a=1; show \"$(cat <<E\n$a \\$a \\\" \\`\nE\n)\" \"$(cat <<'E'\n$a \\$a\nE\n)\"",

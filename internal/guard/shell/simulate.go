@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -69,6 +70,38 @@ func (w *walker) tested(node syntax.Node) {
 			w.set(name, Unknown)
 		}
 	}
+}
+
+// sifted is tested for a statement that may pick files by what is in them.
+func (w *walker) sifted(statement *syntax.Stmt) {
+	if w.simulates() && mentions(statement, "grep", "rg", "cmp", "diff", "file") {
+		w.tested(statement)
+	}
+}
+
+func mentions(node syntax.Node, words ...string) (found bool) {
+	syntax.Walk(node, func(node syntax.Node) bool {
+		literal, ok := node.(*syntax.Lit)
+		found = found || ok && slices.Contains(words, literal.Value)
+		return !found
+	})
+	return found
+}
+
+// onDisk expands the globs among names.
+func (w *walker) onDisk(names []string) []string {
+	var paths []string
+	for _, name := range names {
+		matches, _ := filepath.Glob(Resolve(w.dir, name))
+		if !strings.Contains(name, "*") || len(matches) == 0 {
+			paths = append(paths, name)
+			continue
+		}
+		paths = append(paths, slices.DeleteFunc(matches, func(match string) bool {
+			return strings.HasPrefix(path.Base(match), ".") && !strings.HasPrefix(path.Base(name), ".")
+		})...)
+	}
+	return paths
 }
 
 // counted notes that arithmetic gives values to the variables within node.

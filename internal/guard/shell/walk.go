@@ -178,6 +178,7 @@ func (w *walker) chain(last *syntax.BinaryCmd, stdin string) string {
 		var out strings.Builder
 		for _, link := range list {
 			out.WriteString(w.statement(link, stdin))
+			w.sifted(link)
 		}
 		return out.String()
 	}
@@ -193,6 +194,7 @@ func (w *walker) inside(outer syntax.Node) {
 		switch node := node.(type) {
 		case *syntax.Stmt:
 			w.statement(node, Unknown)
+			w.sifted(node)
 		case *syntax.CmdSubst:
 			w.substitute(node)
 		case *syntax.CStyleLoop, *syntax.ArithmCmd, *syntax.LetClause:
@@ -223,6 +225,9 @@ func (w *walker) loop(loop *syntax.ForClause) {
 		return
 	}
 	items := w.fields(each.Items)
+	if w.simulates() && mentions(loop, "git") {
+		items = w.onDisk(items) // each repository has to be asked by itself
+	}
 	if len(items) == 0 {
 		items = []string{Unknown}
 	}

@@ -52,21 +52,46 @@ func (w *walker) alternatives(parts []syntax.WordPart) [][]syntax.WordPart {
 	return [][]syntax.WordPart{parts}
 }
 
+// split expands one word, and parts it at the blanks that its unquoted expansions bring.
 func (w *walker) split(parts []syntax.WordPart) []string {
-	if len(parts) != 1 {
-		return []string{w.join(parts)}
-	}
-	switch part := parts[0].(type) {
-	case *syntax.ParamExp, *syntax.CmdSubst:
-		return strings.Fields(w.join(parts))
-	case *syntax.DblQuoted:
-		if len(part.Parts) == 1 {
-			if parameter, ok := part.Parts[0].(*syntax.ParamExp); ok {
+	if len(parts) == 1 {
+		if quoted, ok := parts[0].(*syntax.DblQuoted); ok && len(quoted.Parts) == 1 {
+			if parameter, ok := quoted.Parts[0].(*syntax.ParamExp); ok {
 				return w.parameter(parameter)
 			}
 		}
 	}
-	return []string{w.join(parts)}
+	if !slices.ContainsFunc(parts, isExpansion) {
+		return []string{w.join(parts)}
+	}
+	var text strings.Builder
+	for i, part := range parts {
+		piece := w.parts(parts[i:i+1], "")
+		if isExpansion(part) {
+			piece = strings.Map(blankToNul, piece)
+		}
+		text.WriteString(piece)
+	}
+	if text.Len() == 0 && slices.ContainsFunc(parts, func(part syntax.WordPart) bool { return !isExpansion(part) }) {
+		return []string{""} // quotes keep an empty word
+	}
+	return strings.FieldsFunc(w.withHome(parts, text.String()), func(r rune) bool { return r == 0 })
+}
+
+func isExpansion(part syntax.WordPart) bool {
+	switch part.(type) {
+	case *syntax.ParamExp, *syntax.CmdSubst:
+		return true
+	}
+	return false
+}
+
+// blankToNul marks where a word parts, with the one character that no argument can hold.
+func blankToNul(r rune) rune {
+	if r == ' ' || r == '\t' || r == '\n' {
+		return 0
+	}
+	return r
 }
 
 // text expands a word that is not split, such as a variable's value.
@@ -77,8 +102,10 @@ func (w *walker) text(word *syntax.Word) string {
 	return w.join(word.Parts)
 }
 
-func (w *walker) join(parts []syntax.WordPart) string {
-	text := w.parts(parts, "")
+func (w *walker) join(parts []syntax.WordPart) string { return w.withHome(parts, w.parts(parts, "")) }
+
+// withHome expands the unquoted tilde that text, the value of parts, may start with.
+func (w *walker) withHome(parts []syntax.WordPart, text string) string {
 	if !strings.HasPrefix(text, "~") {
 		return text
 	}
