@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/wakerelay/wakerelay/internal/fleet"
+	"github.com/wakerelay/wakerelay/internal/storage/journal"
 	"github.com/wakerelay/wakerelay/internal/testing/testrig"
 )
 
@@ -33,6 +34,7 @@ type soak struct {
 	// slots bounds the events under way, so that no hook is starved into its time limits.
 	slots                                      chan struct{}
 	hooks, hooksKilled, killsBegun, killsEnded atomic.Int64
+	configsMoved, rescues                      int
 }
 
 func TestSoak(t *testing.T) {
@@ -44,9 +46,11 @@ func TestSoak(t *testing.T) {
 	t.Logf("seed %d", *seed)
 	began, each := time.Now(), *eventCount / *agentCount
 
-	calm := s.killRelays()
+	calm := s.causeMishaps()
 	s.everyAgent(func(a *agent) { a.playUntil(each * 3 / 4) })
 	calm()
+	s.rescues = len(journal.Losses(s.Dirs.SetAside()))
+	check(t, os.RemoveAll(s.Dirs.SetAside()))
 	// In the last quarter no duplicate has an excuse, and one relay lives long enough to show a leak.
 	s.everyAgent(func(a *agent) {
 		a.playUntil(max(each, a.events+1))
@@ -65,7 +69,7 @@ func TestSoak(t *testing.T) {
 			t.Errorf("%d duplicates at %s, and the kills explain at most %d", h.duplicatesAt(receiver), receiver, most)
 		}
 	}
-	if s.killsEnded.Load() == 0 || s.hooksKilled.Load() == 0 || len(s.troubled) == 0 || len(h.prompts) == 0 {
+	if s.killsEnded.Load() == 0 || s.hooksKilled.Load() == 0 || len(s.troubled) == 0 || len(h.prompts) == 0 || s.rescues == 0 || s.configsMoved == 0 {
 		t.Error("the run lacks a kind of fault, and so proves too little")
 	}
 	if !t.Failed() {
@@ -79,35 +83,6 @@ func (s *soak) everyAgent(play func(*agent)) {
 		all.Go(func() { play(a) })
 	}
 	all.Wait()
-}
-
-func (s *soak) killsFile() string { return s.Root + "/kills" }
-
-// killRelays kills at random moments until calm is called.
-func (s *soak) killRelays() (calm func()) {
-	random, stop := rand.New(rand.NewPCG(*seed, 0)), make(chan struct{})
-	var killer sync.WaitGroup
-	killer.Go(func() {
-		for {
-			select {
-			case <-stop:
-				return
-			case <-time.After(time.Duration(random.Int64N(int64(20*time.Millisecond) << random.IntN(8)))):
-			}
-			pids := relays(s.Home)
-			if len(pids) == 0 {
-				s.Run("status") // every agent may be waiting, with no hook to start a relay
-				continue
-			}
-			s.Write(s.killsFile(), fmt.Sprintln(s.killsBegun.Add(1)))
-			kill(s.Home, pids)
-			s.killsEnded.Add(1)
-		}
-	})
-	return func() {
-		close(stop)
-		killer.Wait()
-	}
 }
 
 func (s *soak) history() history {
@@ -158,7 +133,7 @@ func within(holds func() bool) {
 func (s *soak) strayFiles() (found []string) {
 	for _, root := range []string{s.Dirs.State, s.Dirs.Overflow()} {
 		_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, _ error) error {
-			kept := slices.ContainsFunc([]string{s.Dirs.Journal(), s.Dirs.Log(), s.Dirs.RelayLock(), s.Dirs.Socket()}, func(own string) bool { return strings.HasPrefix(path, own) })
+			kept := slices.ContainsFunc([]string{s.Dirs.Journal(), s.Dirs.Log(), s.Dirs.RelayLock(), s.Dirs.Socket(), s.Dirs.ConfigSeen()}, func(own string) bool { return strings.HasPrefix(path, own) })
 			if entry != nil && !entry.IsDir() && !kept {
 				found = append(found, path)
 			}
@@ -186,6 +161,7 @@ func (s *soak) report(h history, took time.Duration) {
 	}
 	s.T.Logf("%d events of %d agents in %s: %d hooks, %d killed; the relay killed %d times; the webhook %v",
 		events, len(s.agents), took.Round(time.Second), s.hooks.Load(), s.hooksKilled.Load(), s.killsEnded.Load(), troubles)
+	s.T.Logf("the journal rescued %d times; the config moved away %d times", s.rescues, s.configsMoved)
 	s.T.Logf("%d wakes promised to each receiver; %d prompts, %d of them confirmed to a sender", promised, len(h.prompts), confirmed)
 	for receiver, arrivals := range h.arrived {
 		s.T.Logf("%s: %d arrivals, %d of them duplicates", receiver, len(arrivals), h.duplicatesAt(receiver))
