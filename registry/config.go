@@ -39,9 +39,11 @@ type Config struct {
 type Agent struct {
 	AgentID string `toml:"agent_id"`
 	// TmuxSessionName is a glob on the tmux or zellij session; without one, AgentID is the name.
-	TmuxSessionName   string    `toml:"tmux_session_name"`
-	OpenClawSessionID string    `toml:"openclaw_session_id"`
-	HookSettings      Overrides `toml:"hook_settings"`
+	TmuxSessionName string `toml:"tmux_session_name"`
+	// OpenClawSessionID or OpenClawSessionKey names the orchestrator's session that the agent wakes.
+	OpenClawSessionID  string    `toml:"openclaw_session_id"`
+	OpenClawSessionKey string    `toml:"openclaw_session_key"`
+	HookSettings       Overrides `toml:"hook_settings"`
 	// Enabled = false keeps the agent's wakes in the journal and routes none.
 	Enabled *bool `toml:"enabled"`
 }

@@ -62,5 +62,5 @@ func (d destination) Examine(context.Context, []fleet.Agent) []delivery.Finding 
 	if len(d.argv) == 0 {
 		return nil // that is reported as a mistake in the config
 	}
-	return child.Examine(d.argv[0])
+	return child.Examine(d.argv)
 }

@@ -3,12 +3,14 @@
 package command
 
 import (
+	"context"
 	"os"
 	"strings"
 	"testing"
 
 	"github.com/wakerelay/wakerelay/delivery"
 	"github.com/wakerelay/wakerelay/internal/system/paths"
+	"github.com/wakerelay/wakerelay/internal/testing/testrig"
 	"github.com/wakerelay/wakerelay/wake"
 )
 
@@ -58,4 +60,52 @@ func TestDecision(t *testing.T) {
 			t.Errorf("%q: %q", output, reason)
 		}
 	}
+}
+
+func TestAScriptFromWindowsIsNamedAsTheCause(t *testing.T) {
+	h := testrig.NewBareHome(t)
+	marked := h.Write(h.Dir+"/marked", "\ufeff#!/bin/sh\n")
+	if err := os.Chmod(marked, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range []struct {
+		argv []string
+		want string
+	}{
+		{[]string{h.Write(h.Dir+"/direct", "#!/bin/sh\r\ntrue\r\n")}, "CRLF"},
+		{[]string{h.Write(h.Dir+"/by-env", "#!/usr/bin/env sh\r\ntrue\r\n")}, "CRLF"},
+		{[]string{"sh", h.Write(h.Dir+"/given", "true\r\n")}, "CRLF"},
+		{[]string{marked}, "byte order mark"},
+	} {
+		result, findings := deliver(t, "", c.argv...), destination{argv: c.argv}.Examine(t.Context(), nil)
+		if !strings.Contains(result.Detail, c.want) || len(findings) != 1 || !strings.Contains(findings[0].Summary, c.want) {
+			t.Errorf("%q: %+v, and for doctor %+v", c.argv, result, findings)
+		}
+	}
+}
+
+func TestAProgramIsAskedToEndBeforeItIsKilled(t *testing.T) {
+	h := testrig.NewBareHome(t)
+	t.Setenv("HOME", h.Dir)
+	script := h.Script("boss", "trap 'echo asked >ended' TERM; echo >began; while :; do sleep 0.05; done")
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	results := make(chan delivery.Result, 1)
+	go func() {
+		results <- destination{delivery.Setup{Dirs: h.Dirs, Relay: keeper{}}, []string{script}}.Deliver(ctx, delivery.Message{})
+	}()
+	testrig.Eventually(t, "the start", func() bool { return h.Read(h.Dir+"/began") != "" })
+	stop()
+	if result := <-results; result.Outcome != delivery.Again || h.Read(h.Dir+"/ended") != "asked\n" {
+		t.Errorf("%+v, and it noted %q", result, h.Read(h.Dir+"/ended"))
+	}
+}
+
+// keeper is a relay that is being stopped.
+type keeper struct{ delivery.Relay }
+
+func (keeper) Keep(task func(context.Context)) {
+	ctx, stop := context.WithCancel(context.Background())
+	stop()
+	task(ctx)
 }

@@ -2,103 +2,95 @@
 package openclaw
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/wakerelay/wakerelay/delivery"
 	"github.com/wakerelay/wakerelay/delivery/internal/child"
-	"github.com/wakerelay/wakerelay/internal/fleet"
-	"github.com/wakerelay/wakerelay/internal/text/plain"
-	"github.com/wakerelay/wakerelay/internal/text/secrets"
 	"github.com/wakerelay/wakerelay/registry"
 	"github.com/wakerelay/wakerelay/wake"
 )
 
-// Kind is type = "openclaw".
-func Kind() delivery.Kind {
-	return delivery.Kind{Type: "openclaw", NewConfig: func() delivery.Config { return new(config) }}
-}
+// margin lets the CLI end a turn in good order before our timeout: it gives up 30 s after its own.
+const margin = 35 * time.Second
 
-type config struct {
-	// Command is what stands before "agent".
-	Command []string `toml:"command"`
-	// SessionID serves agents that name no session.
-	SessionID string `toml:"openclaw_session_id"`
-}
+// These notes follow the wake. OpenClaw posts an error to the chat for a silent reply, and keeps an aborted prompt in the session.
+const (
+	replyNote  = "\n[REPLY]\nYour reply is posted to the user's chat. Keep it short, and do not answer NO_REPLY.\n"
+	repeatNote = "\n[REPEAT]\nAn earlier try to give you this wake did not finish. If you have seen it, do not do again what you have done.\n"
+)
 
-func (*config) Check(*registry.Report) {}
-
-func (c *config) New(setup delivery.Setup) delivery.Destination { return openClaw{setup, c} }
-
-func (c *config) program() []string {
-	if len(c.Command) == 0 {
-		return []string{"openclaw"}
-	}
-	return c.Command
-}
-
-// openClaw runs `openclaw agent`, which blocks for the orchestrator's whole turn.
-type openClaw struct {
+// destination runs `openclaw agent`, which blocks for the orchestrator's whole turn.
+type destination struct {
 	setup delivery.Setup
 	*config
 }
 
-func (openClaw) Traits() delivery.Traits {
+func (destination) Traits() delivery.Traits {
 	return delivery.Traits{Concurrency: 1, Timeout: child.DefaultTimeout, Decides: true}
 }
 
-func (o openClaw) Examine(context.Context, []fleet.Agent) []delivery.Finding {
-	return child.Examine(o.program()[0])
-}
-
 // Lane is the orchestrator session that an agent wakes.
-func (o openClaw) Lane(w wake.Wake) string {
-	session := o.setup.Config.AgentFor(w.Session.TmuxSessionName, w.Session.AgentID).OpenClawSessionID
-	for _, agent := range o.setup.Config.Agents {
-		if agent.AgentID == w.Session.AgentID {
-			session = cmp.Or(session, agent.OpenClawSessionID)
-		}
-	}
-	return cmp.Or(session, o.SessionID)
+func (d destination) Lane(w wake.Wake) string {
+	return d.sessionFor(w.Session.TmuxSessionName, w.Session.AgentID).name
 }
 
-func (o openClaw) Decline(w wake.Wake) string {
-	if o.Lane(w) == "" {
-		return "neither the agent nor the destination has an openclaw_session_id"
+func (d destination) Decline(w wake.Wake) string {
+	if d.Lane(w) == "" {
+		return "neither the agent nor the destination has an openclaw_session_id or openclaw_session_key"
 	}
 	return ""
 }
 
-func (o openClaw) Deliver(ctx context.Context, m delivery.Message) delivery.Result {
-	if reason := o.Decline(m.Wake); reason != "" {
+func (d destination) Deliver(ctx context.Context, m delivery.Message) delivery.Result {
+	if reason := d.Decline(m.Wake); reason != "" {
 		return delivery.Result{Outcome: delivery.Skipped, Detail: reason}
 	}
-	// Its own timeout comes just before ours, so that it can end the turn in good order.
-	timeout := max(o.setup.Timeout.Or(child.DefaultTimeout)-5*time.Second, time.Second)
-	output, err := child.Run(ctx, o.setup, m.Render(o.setup.Destination), func(file string) []string {
-		return slices.Concat(o.program(), []string{
-			"agent", "--session-id", o.Lane(m.Wake), "--message-file", file, "--json", "--timeout", strconv.Itoa(int(timeout.Seconds())),
-		})
-	})
-	reply := gjson.Parse(output)
-	if ok := reply.Get("ok"); ok.Exists() && !ok.Bool() {
-		return delivery.Result{Outcome: delivery.Again, Detail: "openclaw: " + plain.Clip(plain.Line(secrets.Mask(reply.Get("error.message").Str)), 300)}
+	turn := d.runTurn(ctx, m, d.posts())
+	if d.PostReply == nil && !d.namesChat() && turn.lacksChat() {
+		// Nobody asked for a chat, so the lack of one must not keep the wake from the orchestrator.
+		turn = d.runTurn(ctx, m, false)
+		turn.Posting.Status, turn.Posting.Reason = postingFailed, noChat
 	}
-	if err != nil {
-		return delivery.Result{Outcome: delivery.Again, Detail: err.Error()}
+	switch {
+	case errors.Is(turn.exit, child.ErrTimedOut):
+		return delivery.Result{Outcome: delivery.Refused, Detail: "the turn was aborted at the destination's timeout"}
+	case turn.exit != nil && ctx.Err() != nil:
+		return delivery.Result{Outcome: delivery.Again, Detail: "the turn was aborted because the relay stopped"}
 	}
-	var texts []string
-	for _, text := range slices.Concat(reply.Get("payloads.#.text").Array(), reply.Get("result.payloads.#.text").Array()) {
-		texts = append(texts, text.Str)
+	return turn.verdict()
+}
+
+func (d destination) runTurn(ctx context.Context, m delivery.Message, post bool) turn {
+	target := d.sessionFor(m.Wake.Session.TmuxSessionName, m.Wake.Session.AgentID)
+	timeout := d.setup.Timeout.Or(child.DefaultTimeout)
+	timeout = max(timeout-margin, timeout/2, time.Second)
+	flags := []string{"--json", "--timeout", strconv.Itoa(int(timeout.Seconds()))}
+	text := m.Render(d.setup.Destination)
+	if post {
+		flags = append(flags, d.chatFlags()...)
 	}
-	if texts != nil {
-		output = strings.Join(texts, "\n")
+	if post && d.setup.Format != registry.FormatJSON {
+		text += replyNote
 	}
-	return delivery.Result{Outcome: delivery.Done, Instruction: child.Instruction(output)}
+	if m.Attempt > 1 {
+		text += repeatNote
+	}
+	return readTurn(child.Run(ctx, d.setup, text, func(file string) []string {
+		return slices.Concat(d.program(), []string{"agent", target.flag, target.name, "--message-file", file}, flags)
+	}))
+}
+
+func (d destination) chatFlags() []string {
+	flags := []string{"--deliver"}
+	if d.ReplyChannel != "" {
+		flags = append(flags, "--reply-channel", d.ReplyChannel)
+	}
+	if d.ReplyTo.Text != "" {
+		flags = append(flags, "--reply-to", d.ReplyTo.Text)
+	}
+	return flags
 }

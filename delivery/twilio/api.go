@@ -164,6 +164,8 @@ var remedies = map[int]string{
 	21659:          "`from` is not a number of this account that can send SMS",
 	21408:          "the phone's country is not enabled; allow it in Twilio's geo permissions",
 	21608:          "a trial account texts only verified numbers; verify the phone in Twilio's console",
+	572002:         "a trial account texts only verified numbers; verify the phone in Twilio's console",
+	572006:         "this trial account may send only Twilio's templates; upgrade the account",
 	21211:          "the phone number is not valid; log in with another",
 	21610:          "the phone has opted out; text START to the Twilio number",
 	21612:          "Twilio has no route from `from` to the phone",

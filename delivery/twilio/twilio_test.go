@@ -276,3 +276,14 @@ func TestVersion1StateOpens(t *testing.T) {
 	}
 	rt.Must(t, account.Pair(t.Context(), "123456"))
 }
+
+func TestATrialAccountHaltsWithARemedy(t *testing.T) {
+	account, fake := paired(t, "")
+	for remedy, verified := range map[string][]string{"verify the phone": nil, "upgrade the account": {rt.Phone}} {
+		fake.MakeTrial(verified...)
+		if result := rt.Deliver(t, account, rt.Done("Finished."), delivery.Refused); !result.Halt || !strings.Contains(result.Detail, remedy) {
+			t.Errorf("got %+v", result)
+		}
+		fails(t, account.Login(t.Context(), rt.Phone), remedy)
+	}
+}

@@ -52,6 +52,9 @@ type config struct {
 
 	OpenClawAgent      string `toml:"openclaw_agent"`
 	OpenClawSessionKey string `toml:"openclaw_session_key"`
+	// ReplyChannel and ReplyTo name the chat that gets OpenClaw's reply.
+	ReplyChannel string          `toml:"reply_channel"`
+	ReplyTo      registry.Scalar `toml:"reply_to"`
 }
 
 func (c *config) Check(report *registry.Report) {
@@ -89,6 +92,8 @@ func (c *config) checkNeededKeys(report *registry.Report) {
 		need("allowed_users", !c.Answers || len(c.AllowedUsers) > 0, "the numeric ids of the users who may answer")
 	case presetOpenClaw:
 		need("token", c.Token != "" || len(c.Headers) > 0, "the gateway's hooks.token")
+		need("reply_to", c.ReplyChannel == "" || c.ReplyTo.Text != "", "the chat in that reply_channel")
+		need("reply_channel", c.ReplyChannel != "" || c.ReplyTo.Text == "", `the channel of that chat, such as "telegram"`)
 	default:
 		need("url", c.URL != "", "the address to post to")
 	}

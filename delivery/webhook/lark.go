@@ -18,6 +18,8 @@ import (
 const (
 	larkLimit     = 20_000
 	larkThrottled = 11232
+	// larkInternal shows near the rate limit, and passes on a retry.
+	larkInternal = 2200
 )
 
 type lark struct{ hook }
@@ -105,6 +107,7 @@ func larkCode(response remote.Response) int64 {
 
 var larkRemedies = map[int64]string{
 	larkThrottled: ": too many messages",
+	larkInternal:  ": an internal error of Lark's",
 	19001:         ": it does not know this webhook; check url",
 	19021:         ": check signing_secret and this machine's clock",
 	19022:         ": this machine's IP address is not on the bot's list",
@@ -116,7 +119,7 @@ func explainLark(response remote.Response, failure *remote.Failure) {
 	if code != 0 {
 		failure.Detail += fmt.Sprintf(" (code %d)%s", code, larkRemedies[code])
 	}
-	if code == larkThrottled {
+	if code == larkThrottled || code == larkInternal {
 		failure.Outcome, failure.RetryAfter = delivery.Again, response.RetryAfter()
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/wakerelay/wakerelay/delivery"
 	"github.com/wakerelay/wakerelay/internal/people/remote"
@@ -16,6 +17,8 @@ import (
 const (
 	openClawGateway = "http://127.0.0.1:18789"
 	openClawLimit   = 256 << 10
+	// openClawTimeout allows for the 15 s that the gateway waits for a busy session before it answers 503.
+	openClawTimeout = 30 * time.Second
 )
 
 // openClaw uses /hooks/agent, which wraps the text as untrusted; /hooks/wake would not.
@@ -27,8 +30,16 @@ type openClawRun struct {
 	AgentID     string `json:"agentId,omitempty"`
 	SessionKey  string `json:"sessionKey,omitempty"`
 	SessionMode string `json:"sessionMode,omitempty"`
-	// Deliver would post the orchestrator's reply to a chat, and is true when left out.
-	Deliver bool `json:"deliver"`
+	// Deliver posts the orchestrator's reply to the chat that Channel and To name.
+	Deliver bool   `json:"deliver"`
+	Channel string `json:"channel,omitempty"`
+	To      string `json:"to,omitempty"`
+}
+
+func (o openClaw) Traits() delivery.Traits {
+	traits := o.hook.Traits()
+	traits.Timeout = openClawTimeout
+	return traits
 }
 
 func (o openClaw) Deliver(ctx context.Context, m delivery.Message) delivery.Result {
@@ -41,11 +52,15 @@ func (o openClaw) Deliver(ctx context.Context, m delivery.Message) delivery.Resu
 		address.Path = "/hooks/agent"
 	}
 	_, err = o.send(ctx, http.MethodPost, address, o.body(m), http.Header{"Idempotency-Key": {m.Wake.ID}}, explainOpenClaw)
-	return remote.Verdict(err)
+	if err != nil {
+		return remote.Verdict(err)
+	}
+	return delivery.Result{Outcome: delivery.Done, Detail: "admitted; the gateway does not tell how the turn ends"}
 }
 
 func (o openClaw) body(m delivery.Message) []byte {
 	run := openClawRun{Name: "wakerelay", AgentID: o.OpenClawAgent, SessionKey: o.OpenClawSessionKey}
+	run.Deliver, run.Channel, run.To = o.ReplyChannel != "", o.ReplyChannel, o.ReplyTo.Text
 	if run.SessionKey != "" {
 		run.SessionMode = "persistent"
 	}
@@ -97,6 +112,10 @@ func explainOpenClaw(_ remote.Response, failure *remote.Failure) {
 	case http.StatusNotFound:
 		failure.Detail += ": set hooks.enabled in the gateway, and check url"
 	case http.StatusBadRequest:
-		failure.Detail += ": the gateway must allow openclaw_agent and openclaw_session_key, where they are set"
+		failure.Detail += ": the gateway must allow openclaw_agent, openclaw_session_key and reply_channel, where they are set"
+	case http.StatusServiceUnavailable:
+		failure.Detail += ": the turn did not start; its session may be busy"
+	case http.StatusBadGateway:
+		failure.Detail += ": the turn did not start; the gateway may not reach its model"
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -76,6 +77,17 @@ func fakeLark(t *testing.T, r rt.Request) (int, string) {
 	return 200, `{"code":0}`
 }
 
+// larkNearItsLimit fails every other message with the internal error, inside HTTP 200.
+func larkNearItsLimit() service {
+	var messages atomic.Int32
+	return func(t *testing.T, r rt.Request) (int, string) {
+		if messages.Add(1)%2 == 1 {
+			return 200, `{"code":2200,"msg":"internal error"}`
+		}
+		return fakeLark(t, r)
+	}
+}
+
 func fakeOpenClaw(_ *testing.T, r rt.Request) (int, string) {
 	switch {
 	case r.Path != "/hooks/agent":
@@ -84,7 +96,7 @@ func fakeOpenClaw(_ *testing.T, r rt.Request) (int, string) {
 		return 401, "Unauthorized"
 	case len(r.Body) > 256<<10:
 		return 413, "payload too large"
-	case !isJSON(r) || r.Get("message").Str == "":
+	case !isJSON(r) || r.Get("message").Str == "" || r.Get("channel").Exists() != r.Get("to").Exists():
 		return 400, `{"ok":false}`
 	}
 	return 200, `{"ok":true,"runId":"1"}`

@@ -20,7 +20,8 @@ import (
 func subject(t *testing.T, server *rt.Server, preset, path, keys string) rt.Subject {
 	t.Helper()
 	setup := rt.Setup(t, Kind(), fmt.Sprintf("type = \"webhook\"\npreset = %q\nurl = %q\n%s", preset, server.URL+path, keys))
-	return rt.Subject{Destination: delivery.New(setup), Setup: setup, Server: server}
+	timeout := map[string]time.Duration{"openclaw": 30 * time.Second}[preset]
+	return rt.Subject{Destination: delivery.New(setup), Setup: setup, Server: server, Timeout: timeout}
 }
 
 func opener(preset string, fake service, path, own string) rt.Open {
@@ -72,6 +73,9 @@ func TestServicesOwnErrors(t *testing.T) {
 		{"telegram", 400, `{"parameters":{"migrate_to_chat_id":-1007}}`, delivery.Refused, false, "chat_id = -1007"},
 		{"telegram", 200, `{"ok":false}`, delivery.Refused, false, "did not answer ok"},
 		{"openclaw", 202, `{"ok":true}`, delivery.Done, false, ""},
+		{"openclaw", 200, `{"ok":true,"runId":"1"}`, delivery.Done, false, "admitted"},
+		{"openclaw", 503, `{"ok":false}`, delivery.Again, false, "busy"},
+		{"openclaw", 502, `{"ok":false}`, delivery.Again, false, "model"},
 		{"custom", 404, "", delivery.Refused, false, "404"},
 		{"custom", 410, "", delivery.Refused, true, "410"},
 	} {
@@ -167,4 +171,12 @@ func TestNtfyWaitsOutADailyQuota(t *testing.T) {
 	if result := rt.Deliver(t, s, rt.Done("Finished."), delivery.Again); result.RetryAfter != time.Hour {
 		t.Errorf("got %+v", result)
 	}
+}
+
+func TestLarksInternalErrorPassesOnARetry(t *testing.T) {
+	s := opener("lark", larkNearItsLimit(), "/hook", `signing_secret = "`+rt.Credential+`"`)(t, "")
+	if result := rt.Deliver(t, s, rt.Done("Finished."), delivery.Again); !strings.Contains(result.Detail, "2200") {
+		t.Errorf("got %+v", result)
+	}
+	rt.Deliver(t, s, rt.Done("Finished."), delivery.Done)
 }

@@ -2,6 +2,7 @@
 package child
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,10 +25,22 @@ import (
 const DefaultTimeout = 15 * time.Minute
 
 // maxOutput is how much of the end of each output stream is kept.
-const maxOutput = 256 << 10
+const maxOutput = 4 << 20
+
+// grace is the time between SIGTERM and SIGKILL. OpenClaw's turn runs on unless its CLI has time to abort it.
+const grace = 5 * time.Second
 
 // ErrTimedOut is a program that was ended at the destination's timeout.
 var ErrTimedOut = errors.New("ended at its timeout")
+
+// Command prepares a destination's program to run in the user's home folder, without the variables of any agent.
+func Command(ctx context.Context, setup delivery.Setup, argv []string) *exec.Cmd {
+	cmd := proc.Command(ctx, registry.ExpandHome(argv[0]), argv[1:]...)
+	cmd.Cancel = func() error { return proc.EndGroup(cmd.Process, grace) }
+	cmd.Env = append(launch.Environment(setup.Programs), "WAKERELAY_CHILD=1")
+	cmd.Dir, _ = os.UserHomeDir()
+	return cmd
+}
 
 // Run gives the program a complete file on stdin, so that a relay that dies never hands over half a wake.
 // argv is told the file's name. The error is fit to be shown.
@@ -45,11 +58,9 @@ func Run(ctx context.Context, setup delivery.Setup, input string, argv func(file
 	if !slices.Contains(words, file.Name()) {
 		_ = os.Remove(file.Name()) // then not even a kill leaves it behind
 	}
-	cmd := proc.Command(ctx, registry.ExpandHome(words[0]), words[1:]...)
+	cmd := Command(ctx, setup, words)
 	var stdout, stderr tail
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = file, &stdout, &stderr
-	cmd.Env = append(launch.Environment(setup.Programs), "WAKERELAY_CHILD=1")
-	cmd.Dir, _ = os.UserHomeDir()
 	if err = cmd.Start(); err == nil {
 		deadline, _ := ctx.Deadline()
 		forget := note(setup.Dirs, cmd.Process.Pid, deadline)
@@ -65,7 +76,7 @@ func Run(ctx context.Context, setup delivery.Setup, input string, argv func(file
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
 		err = ErrTimedOut
 	default:
-		if said := LastLine(string(stderr.data)); said != "" {
+		if said := cmp.Or(savedOnWindows(words), LastLine(string(stderr.data))); said != "" {
 			err = fmt.Errorf("%w: %s", err, said)
 		}
 	}

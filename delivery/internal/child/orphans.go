@@ -56,7 +56,7 @@ func endBy(relay delivery.Relay, leader *os.Process, deadline time.Time, ended f
 			select {
 			case <-tick:
 			case <-ctx.Done():
-				_ = proc.KillGroup(leader)
+				_ = proc.EndGroup(leader, grace)
 				return
 			}
 		}

@@ -2,6 +2,7 @@ package proc
 
 import (
 	"context"
+	"os"
 	"os/exec"
 	"time"
 )
@@ -14,6 +15,18 @@ func Command(ctx context.Context, name string, args ...string) *exec.Cmd {
 	cmd.Cancel = func() error { return KillGroup(cmd.Process) }
 	cmd.WaitDelay = 200 * time.Millisecond
 	return cmd
+}
+
+// EndGroup asks a Command and all that it started to end, and kills what still runs after grace.
+func EndGroup(leader *os.Process, grace time.Duration) error {
+	if askGroupToEnd(leader) == nil {
+		for deadline := time.Now().Add(grace); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
+			if !GroupRuns(leader) {
+				return nil
+			}
+		}
+	}
+	return KillGroup(leader)
 }
 
 // StartDetached starts cmd so that it outlives this process and its terminal.

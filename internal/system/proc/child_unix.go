@@ -12,6 +12,8 @@ func ownSession() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: tru
 // KillGroup ends a Command and all that it started.
 func KillGroup(leader *os.Process) error { return syscall.Kill(-leader.Pid, syscall.SIGKILL) }
 
+func askGroupToEnd(leader *os.Process) error { return syscall.Kill(-leader.Pid, syscall.SIGTERM) }
+
 // GroupRuns is true while anything that a Command started still runs.
 func GroupRuns(leader *os.Process) bool { return syscall.Kill(-leader.Pid, 0) == nil }
 

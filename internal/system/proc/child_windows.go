@@ -2,6 +2,7 @@ package proc
 
 import (
 	"context"
+	"errors"
 	"os"
 	"os/exec"
 	"strconv"
@@ -30,6 +31,9 @@ func KillGroup(leader *os.Process) error {
 	}
 	return leader.Kill()
 }
+
+// askGroupToEnd fails, because Windows has no signal for a program without a console.
+func askGroupToEnd(*os.Process) error { return errors.ErrUnsupported }
 
 // GroupRuns is true while a Command itself runs. Once it has ended, Windows no longer tells what it started.
 func GroupRuns(leader *os.Process) (runs bool) {

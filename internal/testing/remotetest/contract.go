@@ -1,6 +1,7 @@
 package remotetest
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -22,6 +23,8 @@ type Subject struct {
 	delivery.Destination
 	Setup  delivery.Setup
 	Server *Server
+	// Timeout is what the service needs, where that is more than the usual 10 s.
+	Timeout time.Duration
 }
 
 // Open makes a Subject, with more keys in its table.
@@ -84,7 +87,7 @@ func statuses(t *testing.T, open Open) {
 
 func network(t *testing.T, open Open) {
 	s := open(t, "")
-	if timeout := s.Traits().Timeout; timeout != 10*time.Second {
+	if timeout := s.Traits().Timeout; timeout != cmp.Or(s.Timeout, 10*time.Second) {
 		t.Errorf("the timeout is %s", timeout)
 	}
 	s.Server.Break(func(http.ResponseWriter, *http.Request, http.Handler) { panic(http.ErrAbortHandler) })

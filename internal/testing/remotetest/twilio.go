@@ -29,6 +29,9 @@ type Twilio struct {
 	t     testing.TB
 	mutex sync.Mutex
 	texts []Text
+	// trial is true for a new trial account, which has verified these phones.
+	trial    bool
+	verified []string
 }
 
 // Text is a message, as Twilio lists it.
@@ -56,10 +59,20 @@ func TwilioError(status, code int) string {
 	return fmt.Sprintf(`{"code":%d,"status":%d,"message":"Error for %s"}`, code, status, Phone)
 }
 
+// MakeTrial makes it a new trial account, which sends only Twilio's own templates, and only to verified phones.
+func (f *Twilio) MakeTrial(verified ...string) {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	f.trial, f.verified = true, verified
+}
+
 func (f *Twilio) serve(w http.ResponseWriter, r *http.Request) {
 	user, password, _ := r.BasicAuth()
 	to, from, body := r.FormValue("To"), r.FormValue("From"), r.FormValue("Body")
 	refuse := func(status, code int) { Reply(w, status, TwilioError(status, code)) }
+	f.mutex.Lock()
+	trial, verified := f.trial, slices.Contains(f.verified, to)
+	f.mutex.Unlock()
 	switch {
 	case user != twilioSID || password != twilioToken:
 		refuse(http.StatusUnauthorized, 20003)
@@ -76,6 +89,10 @@ func (f *Twilio) serve(w http.ResponseWriter, r *http.Request) {
 		refuse(http.StatusBadRequest, 21606)
 	case body == "":
 		refuse(http.StatusBadRequest, 21602)
+	case trial && !verified:
+		refuse(http.StatusUnprocessableEntity, 572002)
+	case trial:
+		refuse(http.StatusBadRequest, 572006)
 	default:
 		if Segments(body) > 2 {
 			f.t.Errorf("%d segments: %q", Segments(body), body)
