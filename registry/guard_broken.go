@@ -49,6 +49,9 @@ func SoundRules(rules []GuardRule, loadErr error) []GuardRule {
 		checkRules(&Report{found: &own}, []GuardRule{rule})
 		touched := len(own) > 0
 		for _, mistake := range mistakes {
+			if mistake.Problem == notUTF8 {
+				continue // the byte was replaced, and the rule lost no condition
+			}
 			key := lines.keyUpTo(mistake.Line) + "."
 			touched = touched || key == "guard.rules." || strings.HasPrefix(key, "guard.rules."+strconv.Itoa(i)+".")
 		}

@@ -16,6 +16,8 @@ type writtenKey struct {
 	// dotted is in lower case, and numbers the entries of arrays, as in "agents.0.agent_id".
 	dotted string
 	line   int
+	// garbledPath is true for a value such as "C:\tools", in which TOML has read a backslash as an escape.
+	garbledPath bool
 }
 
 // keyScanner lists the keys of a file in one pass. It counts lines itself, because the parser counts from the top for each key.
@@ -62,13 +64,22 @@ func (s *keyScanner) add(table writtenKey, node *unstable.Node) writtenKey {
 
 // addInline adds the keys inside { braces }.
 func (s *keyScanner) addInline(key writtenKey, value *unstable.Node) {
+	s.noteGarbledPath(value)
 	for i, children := 0, value.Children(); children.Next(); i++ {
 		switch child := children.Node(); child.Kind {
+		case unstable.String:
+			s.noteGarbledPath(child)
 		case unstable.KeyValue:
 			s.addInline(s.add(key, child), child.Value())
 		case unstable.InlineTable, unstable.Array:
 			s.addInline(writtenKey{parts: key.parts, dotted: key.dotted + "." + strconv.Itoa(i)}, child)
 		}
+	}
+}
+
+func (s *keyScanner) noteGarbledPath(value *unstable.Node) {
+	if value.Kind == unstable.String && isGarbledPath(string(value.Data)) {
+		s.keys[len(s.keys)-1].garbledPath = true
 	}
 }
 

@@ -60,6 +60,7 @@ func parse[Root any](file string, data []byte, into *Root, check func(*Report)) 
 	found := encodingMistakes(data)
 	data = mendUTF8(data)
 	keys := writtenKeys(data)
+	warnings = garbledPaths(keys)
 	if err := toml.Unmarshal(data, into); err != nil {
 		found = append(found, decodingMistake(data, reflect.TypeFor[Root](), err))
 	} else {

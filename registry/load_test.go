@@ -7,6 +7,10 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/wakerelay/wakerelay/wake"
 )
 
 const sample = `language = "ko"
@@ -65,6 +69,11 @@ func loaded(t *testing.T, content string) *Config {
 	return config
 }
 
+func utf16(order unicode.Endianness, text string) string {
+	wide, _ := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(text)
+	return wide
+}
+
 func TestFilesAsPeopleSaveThemGiveTheSameConfig(t *testing.T) {
 	want := loaded(t, sample)
 	if boss := want.Destinations["boss"]; boss.After.Duration != 2*time.Minute || boss.Format != FormatJSON {
@@ -75,6 +84,8 @@ func TestFilesAsPeopleSaveThemGiveTheSameConfig(t *testing.T) {
 		"BOM":         "\ufeff" + sample,
 		"CRLF":        strings.ReplaceAll(sample, "\n", "\r\n"),
 		"blank lines": strings.ReplaceAll(sample, "\n", "\n\n"),
+		"UTF-16LE":    utf16(unicode.LittleEndian, strings.ReplaceAll(sample, "\n", "\r\n")),
+		"UTF-16BE":    utf16(unicode.BigEndian, sample),
 		"letter case": capitals.Replace(sample),
 	} {
 		got := loaded(t, content)
@@ -105,7 +116,16 @@ func TestMistakesNameFileLineAndKey(t *testing.T) {
 		{`"command"`, `"Slack"`, `config.toml:18: destinations.boss.type: write type = "webhook" and preset = "slack"`},
 		{`"ko"`, `"ko`, `config.toml:1: `},
 		{`language = "ko"`, "version = 2", `config.toml:1: version: format 2 is newer`},
-		{"language", "\xff\xfel\x00", `config.toml:1: the file is not UTF-8`},
+		{"language", "l\x00a\x00", `config.toml:1: the file is not UTF-8`},
+		{"format =", "# caf\xe9\nformat =", `config.toml:20: the file is not UTF-8`},
+		{"format =", "enabled = True\nformat =", `config.toml:20: true and false are written in lower case`},
+		{"format =", "enabled = FALSE # for now\nformat =", `config.toml:20: true and false are written in lower case`},
+		{"format =", "enabled = no\nformat =", `config.toml:20: a switch is written true or false`},
+		{"my-orchestrator", `C:\Users\me\boss.exe`, `config.toml:19: a backslash`},
+		{"my-orchestrator", `D:\work\`, `config.toml:19: a backslash`},
+		{`"my-orchestrator"`, "\n" + `"C:\Users\me",` + "\n", `config.toml:20: a backslash`},
+		{`"response_complete"`, `"idle, question"`, `config.toml:21: destinations.boss.triggers: "idle, question" is one entry`},
+		{"[hook_settings]", "[hook_setings]", `config.toml:3: hook_setings: unknown key; did you mean "hook_settings"?`},
 	} {
 		_, err := Load(saved(t, "config.toml", strings.Replace(sample, c.from, c.to, 1)), commandKind())
 		if err == nil || !strings.Contains(err.Error(), c.want) {
@@ -117,7 +137,7 @@ func TestMistakesNameFileLineAndKey(t *testing.T) {
 func TestAgentForPrefersAnExactName(t *testing.T) {
 	config := loaded(t, sample)
 	for _, c := range []struct{ session, want string }{
-		{"warden-main", "warden"}, {"warden-special", "special"}, {"other", "other"}, {"", "shop"},
+		{"warden-main", "warden"}, {"warden-special", "special"}, {"other", "other"}, {"Warden-Main", "warden"}, {"WARDEN-SPECIAL", "special"}, {"", "shop"},
 	} {
 		if got := config.AgentFor(c.session, "/src/shop").AgentID; got != c.want {
 			t.Errorf("session %q is agent %q, want %q", c.session, got, c.want)
@@ -184,5 +204,51 @@ func TestAConfigOfFormat1Opens(t *testing.T) {
 	if len(config.Destinations) != 10 || config.Destinations["boss"].Timeout.Duration != 5*time.Minute || config.Relay.Retention.Hours() != 7*24 ||
 		settings.HookMode != HookBidirectional || settings.ContextWindowSize != 1_000_000 || config.Guard.Rules[0].Code != "GENERATED" {
 		t.Errorf("got %+v", config)
+	}
+}
+
+func TestAPathWhoseBackslashesAreEscapesIsWarnedOf(t *testing.T) {
+	for written, warnings := range map[string]int{`"C:\tools\new.exe"`: 1, `".\bin\run"`: 1, `"C:\\tools\\new.exe"`: 0, `'C:\tools'`: 0, `"a\nb"`: 0} {
+		config := loaded(t, strings.Replace(sample, `"my-orchestrator"`, written, 1))
+		if got := config.Warnings; len(got) != warnings || warnings > 0 && !strings.Contains(got.Error(), ":19: destinations.boss.command: a backslash") {
+			t.Errorf("%s: %v", written, got)
+		}
+	}
+}
+
+func TestAByteThatIsNotUTF8CostsNoGuardRule(t *testing.T) {
+	config, err := Load(saved(t, "config.toml", "[guard]\nenabled = true\n[[guard.rules]]\ncode = 'MINE'\n# caf\xe9\nmessage = 'No.'\nwhen.command = ['make']\n"))
+	if err == nil || !config.Guard.Enabled || len(SoundRules(config.Guard.Rules, err)) != 1 {
+		t.Errorf("%v with %+v", err, config.Guard)
+	}
+}
+
+func TestWhyDroppedNamesTheFilter(t *testing.T) {
+	w := &wake.Wake{Session: wake.Session{AgentID: "warden"}, Trigger: wake.TriggerQuestion, Status: wake.StatusQuestion}
+	for filter, want := range map[string]string{
+		`agents = ["Warden"]`: "", `agents = ["WARD*"]`: "",
+		`agents = ["a", "b*"]`:      `the filter agents = ["a", "b*"] leaves out "warden"`,
+		`statuses = ["permission"]`: `the filter statuses = ["permission"] leaves out "question"`,
+	} {
+		if got := loaded(t, "[destinations.it]\ntype = 'command'\ncommand = ['a']\n"+filter).Destinations["it"].WhyDropped(w); got != want {
+			t.Errorf("%s: %q", filter, got)
+		}
+	}
+}
+
+func TestAFingerprintFollowsOnlyItsOwnTable(t *testing.T) {
+	before := loaded(t, sample).Destinations["boss"].Fingerprint()
+	for _, c := range []struct {
+		from, to string
+		changes  bool
+	}{
+		{"my-orchestrator", "another", true},
+		{"2m", "3m", true},
+		{`"ko"`, `"ja"`, false},
+		{`format = "json"`, "# why\nformat='json'", false},
+	} {
+		if after := loaded(t, strings.Replace(sample, c.from, c.to, 1)).Destinations["boss"].Fingerprint(); (after != before) != c.changes {
+			t.Errorf("%+v gave %s after %s", c, after, before)
+		}
 	}
 }

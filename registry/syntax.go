@@ -9,6 +9,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"github.com/wakerelay/wakerelay/internal/system/files"
 )
 
 // mendUTF8 replaces the bytes that are not UTF-8, so that the rest of the file can be read.
@@ -21,12 +23,8 @@ func mendUTF8(data []byte) []byte {
 
 // encodingMistakes names the first line that is not UTF-8, if there is one.
 func encodingMistakes(data []byte) Mistakes {
-	number := 0
-	for line := range bytes.Lines(data) {
-		number++
-		if !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
-			return Mistakes{{Line: number, Problem: notUTF8}}
-		}
+	if line := files.FirstLineNotUTF8(data); line > 0 {
+		return Mistakes{{Line: line, Problem: notUTF8}}
 	}
 	return nil
 }
@@ -75,6 +73,26 @@ func describeSyntax(problem, line string) string {
 }
 
 const backslashAdvice = `a backslash between "double quotes" starts an escape; write a path or a pattern between 'single quotes', or double each backslash`
+
+// isGarbledPath is true for text that starts as a Windows path does, and has a control character where a backslash and a letter were.
+func isGarbledPath(text string) bool {
+	text = strings.TrimPrefix(text, "file:")
+	at := strings.IndexAny(text, "\b\t\n\f\r\x1b")
+	if at < 0 {
+		return false
+	}
+	start, _, _ := strings.Cut(text[:at], `\`)
+	return len(start) == 2 && start[1] == ':' || start == "." || start == ".." || start == "~"
+}
+
+func garbledPaths(keys []writtenKey) (warnings Mistakes) {
+	for _, key := range keys {
+		if key.garbledPath {
+			warnings = append(warnings, Mistake{Line: key.line, Key: strings.Join(key.parts, "."), Problem: backslashAdvice})
+		}
+	}
+	return warnings
+}
 
 func otherSwitchWords(line string) string {
 	return strings.NewReplacer("yes", "true", "no", "false", "on", "true", "off", "false").Replace(strings.ToLower(line))

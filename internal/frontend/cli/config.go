@@ -158,8 +158,8 @@ func (a *App) configImportCommand() *cobra.Command {
 	var dryRun bool
 	command := &cobra.Command{
 		Use:   "import FILE",
-		Short: "Add the settings of a recovery-registry.json or of claude-notifications-go",
-		Long: `Add the settings of a recovery-registry.json, or of claude-notifications-go's config.json,
+		Short: "Add the settings of a gsd registry or of claude-notifications-go",
+		Long: `Add the settings of a recovery-registry.json or agent-registry.json, or of claude-notifications-go's config.json,
 to the config file. What that file already says stays. Whatever is not carried over is listed.`,
 		Example: `  wakerelay config import --dry-run config/recovery-registry.json
   wakerelay config import ~/.claude/claude-notifications-go/config.json`,

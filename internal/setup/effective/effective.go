@@ -13,9 +13,11 @@ import (
 	"strings"
 
 	"github.com/wakerelay/wakerelay/delivery"
+	"github.com/wakerelay/wakerelay/internal/fleet/names"
 	"github.com/wakerelay/wakerelay/internal/system/files"
 	"github.com/wakerelay/wakerelay/internal/text/secrets"
 	"github.com/wakerelay/wakerelay/registry"
+	"github.com/wakerelay/wakerelay/wake"
 )
 
 const sourceDefault = "default"
@@ -42,7 +44,9 @@ func Read(kinds delivery.Kinds, userFile, folder, agent string) View {
 	config, userErr := kinds.Load(userFile)
 	project, projectErr := registry.LoadProject(folder)
 	entry := config.AgentFor(agent, folder)
-	if i := slices.IndexFunc(config.Agents, func(a registry.Agent) bool { return a.AgentID == agent }); i >= 0 {
+	if i := slices.IndexFunc(config.Agents, func(a registry.Agent) bool {
+		return names.Match(agent, wake.Session{AgentID: a.AgentID}) == names.ByName
+	}); i >= 0 {
 		entry = config.Agents[i]
 	}
 	layers := config.Layers(entry, project)
@@ -55,6 +59,7 @@ func Read(kinds delivery.Kinds, userFile, folder, agent string) View {
 		view.Mistakes = append(view.Mistakes, mistakes...)
 	}
 	view.Warnings = slices.Concat(config.Warnings, project.Warnings)
+	view.warnOfLanguages(config, project, layers[len(layers)-1].Values)
 	view.addSettings(layers)
 	view.addFile(userFile, registry.SourceUser, "", reflect.ValueOf(config))
 	view.addFile(project.File, registry.SourceProject, "guard", reflect.ValueOf(project.Guard))

@@ -128,3 +128,43 @@ func TestInitCheckImportAndRestore(t *testing.T) {
 	h.Must("config", "init", "--force")
 	h.Must("config", "check")
 }
+
+func TestLikelySlipsAreOnlyWarnings(t *testing.T) {
+	h := testrig.NewHome(t)
+	h.Config(`language = "korean"
+agents = [{ agent_id = "a", tmux_session_name = "a, b", hook_settings = { language = "xx" } }, { agent_id = "b", hook_settings = { language = "DE-at" } }]
+relay.blocking_errors = ["fatal, crash"]
+templates.de.allow = "Ja"
+[destinations.boss]
+type = "command"
+command = ["true", "a, b"]
+agents = ["a, b", "[,x]*"]
+`)
+	h.Write(h.Project+"/.wakerelay.toml", "[hook_settings]\nlanguage = 'yy'")
+	h.Setenv("WAKERELAY_LANGUAGE", "zz")
+	got := h.Run("config", "check")
+	wanted := []string{
+		`:1: language: alerts have no wording in "korean"`, ":2: agents.0.tmux_session_name", ":2: agents.0.hook_settings.language", ":3: relay.blocking_errors",
+		`:8: destinations.boss.agents: "a, b" is one entry; for several, write ["a", "b"]`, ".wakerelay.toml:2: hook_settings.language", "environment: language",
+	}
+	for _, want := range wanted {
+		if !strings.Contains(got.Stderr, want) {
+			t.Errorf("no %q", want)
+		}
+	}
+	if t.Failed() || got.Code != 0 || !strings.Contains(got.Stdout, "is valid") || strings.Count(got.Stderr, "Warning:") != len(wanted) {
+		t.Errorf("%+v", got)
+	}
+}
+
+func BenchmarkCheckOf11000Agents(b *testing.B) {
+	for _, key := range []string{"tmux_session_name", "tmux_sesion_name"} {
+		b.Run(key, func(b *testing.B) {
+			h := testrig.NewBareHome(b)
+			h.Config(strings.Repeat("[[agents]]\nagent_id = 'warden'\n"+key+" = 'warden-*'\n", 11_000))
+			for b.Loop() {
+				effective.Read(kinds, h.Dirs.ConfigFile(), h.Project, "")
+			}
+		})
+	}
+}

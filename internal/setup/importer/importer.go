@@ -9,11 +9,11 @@ import (
 	"io"
 	"os"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/wakerelay/wakerelay/delivery"
+	"github.com/wakerelay/wakerelay/internal/system/files"
 )
 
 const maxSize = 1 << 20
@@ -44,7 +44,7 @@ func Import(kinds delivery.Kinds, file, configFile string, existing []byte) (Res
 	if err != nil {
 		return Result{}, err
 	}
-	t, err := translate(bytes.TrimPrefix(data, []byte("\ufeff")))
+	t, err := translate(data)
 	if err != nil {
 		return Result{}, fmt.Errorf("%s: %w", file, err)
 	}
@@ -64,11 +64,12 @@ type translation struct {
 }
 
 func translate(data []byte) (*translation, error) {
-	switch {
-	case len(data) > maxSize:
+	if len(data) > maxSize {
 		return nil, errors.New("the file is larger than 1 MiB")
-	case !utf8.Valid(data):
-		return nil, errors.New("the file is not UTF-8: save it as UTF-8")
+	}
+	data = files.DecodeText(data)
+	if line := files.FirstLineNotUTF8(data); line > 0 {
+		return nil, fmt.Errorf("line %d is not UTF-8: save the file as UTF-8", line)
 	}
 	if invalid, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(data, new(json.RawMessage))); ok {
 		return nil, fmt.Errorf("line %d is not valid JSON: %w", 1+bytes.Count(data[:max(invalid.Offset-1, 0)], []byte("\n")), invalid)
@@ -80,7 +81,7 @@ func translate(data []byte) (*translation, error) {
 	case root.at("notifications").IsObject() || root.at("statuses").IsObject():
 		t.fromNotifications(root)
 	default:
-		return nil, errors.New("this is neither a recovery-registry.json nor claude-notifications-go's config.json")
+		return nil, errors.New("this is neither a recovery-registry.json, an agent-registry.json nor claude-notifications-go's config.json")
 	}
 	t.leaveUnused(root)
 	return t, nil

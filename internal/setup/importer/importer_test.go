@@ -10,6 +10,8 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/wakerelay/wakerelay/delivery"
 	"github.com/wakerelay/wakerelay/delivery/desktop"
 	"github.com/wakerelay/wakerelay/delivery/openclaw"
@@ -203,4 +205,23 @@ func FuzzTranslate(f *testing.F) {
 			t.Errorf("%v in\n%s", err, translated.Config)
 		}
 	})
+}
+
+func TestANewerRegistryNamesItsSession(t *testing.T) {
+	result, config := imported(t, `{"agents":[{"agent_id":"warden","session_name":"shop","openclaw_session_id":"s-1"}]}`, "")
+	if agent := config.AgentFor("shop", ""); agent.AgentID != "warden" || agent.OpenClawSessionID != "s-1" || len(result.Left) > 0 {
+		t.Errorf("%+v, and left %q", agent, result.Left)
+	}
+}
+
+func TestOtherEncodings(t *testing.T) {
+	source := sample(t, "notifications.json")
+	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(source)
+	want, _ := imported(t, source, "")
+	if got, _ := imported(t, wide, ""); got.Added != want.Added {
+		t.Errorf("UTF-16 gave\n%s", got.Added)
+	}
+	if _, err := importText(t, "{\n\"_comment\": \"caf\xe9\"}", ""); err == nil || !strings.Contains(err.Error(), "line 2 is not UTF-8") {
+		t.Error(err)
+	}
 }

@@ -28,9 +28,9 @@ type pair struct {
 	secret     bool
 }
 
-// table finds or starts a table; "agents" always starts one.
+// table finds or starts a table.
 func (t *translation) table(name string) *table {
-	if i := slices.IndexFunc(t.tables, func(tb *table) bool { return tb.name == name && tb.agentID == "" }); i >= 0 {
+	if i := slices.IndexFunc(t.tables, func(tb *table) bool { return tb.name == name }); i >= 0 {
 		return t.tables[i]
 	}
 	t.tables = append(t.tables, &table{name: name})

@@ -7,7 +7,7 @@ import (
 	"github.com/wakerelay/wakerelay/registry"
 )
 
-// fromRecoveryRegistry reads a recovery-registry.json.
+// fromRecoveryRegistry reads a recovery-registry.json, or the agent-registry.json that followed it.
 func (t *translation) fromRecoveryRegistry(root node) {
 	t.copySettings(t.table("hook_settings"), "", root.at("hook_settings"))
 
@@ -22,10 +22,11 @@ func (t *translation) fromRecoveryRegistry(root node) {
 			continue
 		}
 		// An entry's name is exact there; the glob covers it unless an earlier one would take it.
-		session := t.use(agent.at("tmux_session_name")).Str
-		owns := func(id string) bool { return strings.HasPrefix(session, id+"-") }
-		if session != "" && (!owns(id) || slices.ContainsFunc(ids, owns)) {
-			t.addAgent(agent, id, session)
+		for _, session := range slices.Compact([]string{t.use(agent.at("tmux_session_name")).Str, t.use(agent.at("session_name")).Str}) {
+			owns := func(id string) bool { return strings.HasPrefix(session, id+"-") }
+			if session != "" && (!owns(id) || slices.ContainsFunc(ids, owns)) {
+				t.addAgent(agent, id, session)
+			}
 		}
 		t.addAgent(agent, id, escapeGlob(id)+"-*")
 		ids, quoted = append(ids, id), append(quoted, quote(id))
@@ -42,7 +43,8 @@ func (t *translation) fromRecoveryRegistry(root node) {
 }
 
 func (t *translation) addAgent(agent node, id, session string) {
-	entry := t.table("agents")
+	entry := &table{name: "agents"}
+	t.tables = append(t.tables, entry)
 	entry.set("agent_id", quote(id))
 	entry.set("tmux_session_name", quote(session))
 	entry.agentID, entry.needed = id, len(entry.keys)

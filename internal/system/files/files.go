@@ -9,12 +9,33 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
-// ReadText reads a file that a person may have saved with a byte order mark.
+// ReadText reads a file that a person may have saved with a byte order mark, in UTF-8 or UTF-16.
 func ReadText(path string) ([]byte, error) {
 	data, err := os.ReadFile(path)
-	return bytes.TrimPrefix(data, []byte("\ufeff")), err
+	return DecodeText(data), err
+}
+
+// DecodeText drops a byte order mark, and turns text that it marks as UTF-16 into UTF-8. Other bytes stay as they are.
+func DecodeText(data []byte) []byte {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // what cannot be decoded is replaced
+	return text
+}
+
+// FirstLineNotUTF8 counts from 1, and is 0 for text that is all UTF-8. A NUL counts, since UTF-16 without a mark has them.
+func FirstLineNotUTF8(text []byte) int {
+	number := 0
+	for line := range bytes.Lines(text) {
+		if number++; !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
+			return number
+		}
+	}
+	return 0
 }
 
 // Open opens a private file, making its folders only when they turn out to be missing.
