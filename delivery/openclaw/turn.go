@@ -56,7 +56,7 @@ func decodeOutput[T any](output string, into *T) error {
 	return json.NewDecoder(strings.NewReader("{" + object)).Decode(into)
 }
 
-var noChatError = regexp.MustCompile(`(?i)delivery (channel|target)|requires target|channel is required`)
+var noChatError = regexp.MustCompile(`(?i)(channel|delivery target) is required|requires target`)
 
 // lacksChat is true when the gateway refused --deliver before the turn.
 func (t turn) lacksChat() bool { return t.RunID == "" && noChatError.MatchString(t.Error.Message) }

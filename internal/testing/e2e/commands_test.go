@@ -253,7 +253,7 @@ while [ $# -gt 0 ]; do
 	--session-id) session=$2; shift ;;
 	--message-file) message=$(cat "$2"); shift ;;
 	--timeout) [ "$2" -gt 0 ] || exit 2; shift ;;
-	--json) ;;
+	--json | --deliver) ;;
 	*) exit 2 ;;
 	esac
 	shift
