@@ -177,7 +177,7 @@ func TestAFileAsWindowsSavesIt(t *testing.T) {
 func TestRefusals(t *testing.T) {
 	for _, c := range []struct{ source, existing, want string }{
 		{"{\n\"agents\": [,]}", "", "line 2 is not valid JSON"},
-		{"", "", "not UTF-8"},
+		{"caf\xe9", "", "not UTF-8"},
 		{`{"model":"opus"}`, "", "neither"},
 		{strings.Repeat(" ", maxSize+1), "", "larger than 1 MiB"},
 		{`{"agents":[]}`, "languag = 1", "mend the config first"},
