@@ -53,7 +53,7 @@ func (d Destination) Accepts(w *wake.Wake) bool { return d.WhyDropped(w) == "" }
 
 // WhyDropped names the first filter that the wake does not pass, with its values. It is empty when the wake passes all.
 func (d Destination) WhyDropped(w *wake.Wake) string {
-	fitsAgent := func(name string) bool { return names.Match(name, w.Session) != names.No }
+	fitsAgent := func(name string) bool { return names.Selects(name, w.Session) }
 	switch {
 	case len(d.Agents) > 0 && !slices.ContainsFunc(d.Agents, fitsAgent):
 		return describeFilter("agents", d.Agents, w.Session.AgentID)

@@ -29,6 +29,7 @@ func (r *relay) handler(serving context.Context, quit func()) http.Handler {
 	control.Send.Handle(mux, acting(r, r.actor.Send))
 	control.Ack.Handle(mux, acting(r, nothing(r.actor.Ack)))
 	control.Mute.Handle(mux, acting(r, r.actor.Mute))
+	control.Name.Handle(mux, acting(r, r.actor.Name))
 	control.Retry.Handle(mux, acting(r, r.outbox.Retry))
 	control.Test.Handle(mux, acting(r, r.test))
 	control.Notify.Handle(mux, acting(r, r.outbox.Notify))

@@ -279,3 +279,23 @@ func TestTheRecordSaysWhichFilterDroppedAWake(t *testing.T) {
 		}
 	})
 }
+
+func TestAMuteForPeopleLeavesTheOrchestratorHearing(t *testing.T) {
+	simulate(t, "boss\nperson", func(h *harness) {
+		h.isPrompted("a")
+		h.mute(control.MuteRequest{})
+		h.asks("a")
+		h.mute(control.MuteRequest{People: true})
+		h.expect("boss", "permission_prompt")
+		id := h.finishes("a", "1")
+		h.asks("a")
+		h.expect("boss", "1 permission_prompt")
+		h.expect("person", "")
+		if record := h.record(id); record.NotRouted != "" || record.Deliveries[1].Detail != "the agent is muted for people" {
+			t.Errorf("%+v", record)
+		}
+		h.mute(control.MuteRequest{Off: true})
+		h.expect("boss", "")
+		h.expect("person", "permission_prompt permission_prompt")
+	})
+}

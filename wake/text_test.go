@@ -2,6 +2,7 @@ package wake
 
 import (
 	"encoding/json"
+	"flag"
 	"os"
 	"reflect"
 	"regexp"
@@ -143,7 +144,16 @@ func TestSchemaHasEveryFieldAndWord(t *testing.T) {
 	compare("wake", reflect.TypeFor[Wake](), schema)
 	triggers, _ := json.Marshal(Triggers())
 	statuses, _ := json.Marshal(Statuses())
-	if got := schema.Get("properties.trigger.enum|@ugly").Raw + schema.Get("properties.status.enum|@ugly").Raw; got != string(triggers)+string(statuses) {
-		t.Errorf("the schema lists %s", got)
+	current := string(data)
+	for path, words := range map[string][]byte{"properties.trigger.enum": triggers, "properties.status.enum": statuses} {
+		current = strings.Replace(current, schema.Get(path).Raw, strings.ReplaceAll(string(words), ",", ", "), 1)
+	}
+	if *update {
+		err = os.WriteFile("schema.json", []byte(current), 0o644)
+	}
+	if err != nil || !*update && current != string(data) {
+		t.Errorf("the schema's triggers and statuses are out of date; run this test with -update (%v)", err)
 	}
 }
+
+var update = flag.Bool("update", false, "rewrite the triggers and statuses in schema.json")

@@ -24,6 +24,10 @@ const (
 	TriggerGuardDenied      Trigger = "guard_denied"
 	// TriggerNotice is a message for people from an orchestrator, or a test.
 	TriggerNotice Trigger = "notice"
+	// TriggerSent records keys that were sent to the agent.
+	TriggerSent Trigger = "sent"
+	// TriggerPostCompact is the end of a compaction outside a turn.
+	TriggerPostCompact Trigger = "post_compact"
 )
 
 // Audience says which destinations get a trigger's wakes without asking for them by name.
@@ -74,6 +78,8 @@ var triggers = [...]struct {
 	{TriggerToolUsed, Defaults{Status: StatusToolUsed, Noise: "tool use"}},
 	{TriggerGuardDenied, Defaults{Status: StatusGuardDenied}},
 	{TriggerNotice, Defaults{Status: StatusNotice, Audience: ToPeople}},
+	{TriggerSent, Defaults{Status: StatusSent, Noise: "a record of a send"}},
+	{TriggerPostCompact, Defaults{Status: StatusCompacted, Audience: ForInformation}},
 }
 
 // Triggers lists every trigger that this release emits.

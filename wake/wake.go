@@ -4,7 +4,9 @@ package wake
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
+	"strings"
 	"time"
 )
 
@@ -21,6 +23,13 @@ type Wake struct {
 	Trigger   Trigger   `json:"trigger"`
 	Status    Status    `json:"status"`
 	State     State     `json:"state"`
+
+	// Task is the prompt that began the turn, with secrets masked and cut to 500 bytes.
+	Task string `json:"task,omitempty"`
+	// ReplyTo lists the wakes of the sends whose turn this wake ends or blocks.
+	ReplyTo []string `json:"reply_to,omitempty"`
+	// Actor is set on a wake that records what someone did to the agent.
+	Actor *Actor `json:"actor,omitempty"`
 
 	// Response is this turn's final text, never an earlier turn's.
 	Response string  `json:"response,omitempty"`
@@ -45,20 +54,39 @@ type Wake struct {
 
 // Session identifies the agent.
 type Session struct {
-	AgentID     string `json:"agent_id"`
-	Handle      string `json:"handle"`
-	SessionID   string `json:"session_id"`
-	Label       string `json:"label"`
-	Program     string `json:"program"`
-	Host        string `json:"host"`
-	Cwd         string `json:"cwd"`
+	AgentID   string `json:"agent_id"`
+	Handle    string `json:"handle"`
+	SessionID string `json:"session_id"`
+	Label     string `json:"label"`
+	Program   string `json:"program"`
+	Host      string `json:"host"`
+	Cwd       string `json:"cwd"`
+	// Folder is where the agent was started. Cwd moves when the agent changes its working folder.
+	Folder      string `json:"folder,omitempty"`
 	GitBranch   string `json:"git_branch,omitempty"`
 	Multiplexer string `json:"multiplexer,omitempty"`
 	// TmuxSessionName holds the zellij session's name too.
 	TmuxSessionName string `json:"tmux_session_name,omitempty"`
-	Pane            string `json:"pane,omitempty"`
+	// Window is the name of the tmux window.
+	Window string `json:"window,omitempty"`
+	Pane   string `json:"pane,omitempty"`
 	// Headless is true for a run without a terminal, such as claude -p.
 	Headless bool `json:"headless,omitempty"`
+}
+
+// FolderName is the last element of the agent's folder.
+func (s Session) FolderName() string {
+	folder := strings.TrimRight(cmp.Or(s.Folder, s.Cwd), `/\`) // The wake may come from another kind of system.
+	return folder[strings.LastIndexAny(folder, `/\`)+1:]
+}
+
+// Actor is who did something to an agent.
+type Actor struct {
+	// By is the route, such as "cli", after the name that the actor gave: "boss via cli".
+	By string `json:"by"`
+	// Verb is the verb of a send, whose text is the wake's Message.
+	Verb string `json:"verb,omitempty"`
+	Note string `json:"note,omitempty"`
 }
 
 // Prompt is what the agent waits for. A permission without a ToolName is a

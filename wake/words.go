@@ -26,6 +26,8 @@ const (
 	StatusToolUsed         Status = "tool_used"
 	StatusGuardDenied      Status = "guard_denied"
 	StatusNotice           Status = "notice"
+	StatusSent             Status = "sent"
+	StatusCompacted        Status = "compacted"
 )
 
 // Statuses lists every status that this release emits.
@@ -35,7 +37,7 @@ func Statuses() []Status {
 		StatusLimitReached, StatusAPIError, StatusAPIOverloaded, StatusAnswered, StatusAttention,
 		StatusToolFailure, StatusInterrupted, StatusCompacting, StatusSessionStart, StatusSessionEnd,
 		StatusSessionLost, StatusStalled, StatusSubagentComplete, StatusToolUsed, StatusGuardDenied,
-		StatusNotice,
+		StatusNotice, StatusSent, StatusCompacted,
 	}
 }
 

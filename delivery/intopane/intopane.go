@@ -53,7 +53,7 @@ func (destination) Traits() delivery.Traits {
 
 // Decline keeps the orchestrator from waking itself for ever.
 func (d destination) Decline(w wake.Wake) string {
-	if !w.Session.Headless && names.Match(d.target, w.Session) != names.No {
+	if !w.Session.Headless && names.Selects(d.target, w.Session) {
 		return "it is the orchestrator's own wake"
 	}
 	return ""

@@ -21,6 +21,8 @@ type Agent struct {
 	Status          wake.Status           `json:"status,omitempty"`
 	LastLine        string                `json:"last_line,omitempty"`
 	ContextPressure *wake.ContextPressure `json:"context_pressure,omitempty"`
+	// Task is the prompt that began the present turn, or the last one.
+	Task string `json:"task,omitempty"`
 	// OpenPrompts are the ids of the wakes that `answer` can settle, oldest first.
 	OpenPrompts []string `json:"open_prompts,omitempty"`
 	// Attended is true once someone has dealt with LastWake.
@@ -33,6 +35,8 @@ type Agent struct {
 type Mute struct {
 	Until time.Time `json:"until,omitzero"`
 	Turns int       `json:"turns,omitempty"`
+	// People is true when only people are spared. Orchestrators and `wait` then still get the agent's wakes.
+	People bool `json:"people,omitempty"`
 }
 
 // Expired is true for a mute whose time is over at that moment.

@@ -105,13 +105,6 @@ type Filtered struct {
 	Reason string `json:"reason"`
 }
 
-// Settlement says who or what dealt with a wake.
-type Settlement struct {
-	By    string    `json:"by"`
-	At    time.Time `json:"at"`
-	Reply *Reply    `json:"reply,omitempty"`
-}
-
 // Record is a wake with all that became of it.
 type Record struct {
 	Wake wake.Wake `json:"wake"`

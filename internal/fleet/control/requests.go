@@ -22,6 +22,7 @@ const (
 	Send    Call[SendRequest, SendResult]  = "/send"
 	Ack     Call[AckRequest, Nothing]      = "/ack"
 	Mute    Call[MuteRequest, fleet.Agent] = "/mute"
+	Name    Call[NameRequest, fleet.Agent] = "/name"
 	Retry   Call[RetryRequest, int]        = "/retry"
 	Test    Call[TestRequest, []Tested]    = "/test"
 	// Notify returns the id of the wake that it made.
@@ -59,11 +60,12 @@ type Caller struct {
 	Pane string `json:"pane,omitempty"`
 }
 
-// AnswerRequest settles the prompt of wake ID. By names the route, such as "cli" or "top", for the journal.
+// AnswerRequest settles the prompt of wake ID. By is for the journal, as in wake.Actor.
 type AnswerRequest struct {
 	ID     string      `json:"id"`
 	Reply  fleet.Reply `json:"reply"`
 	By     string      `json:"by"`
+	Note   string      `json:"note,omitempty"`
 	Caller Caller      `json:"caller"`
 }
 
@@ -77,19 +79,45 @@ type SendRequest struct {
 	// Prompt is the id of the permission or plan that choose, enter or submit is meant for.
 	Prompt string `json:"prompt,omitempty"`
 	By     string `json:"by"`
+	Note   string `json:"note,omitempty"`
 	Caller Caller `json:"caller"`
 }
 
-// SendResult has the screen, for a snapshot.
+// SendResult says what became of a send.
 type SendResult struct {
-	Handle string   `json:"handle"`
-	Lines  []string `json:"lines,omitempty"`
+	Handle string `json:"handle"`
+	// ID is the wake that records the send. The wakes that end or block its turn list it in their ReplyTo.
+	ID string `json:"id,omitempty"`
+	// Outcome is set for the verbs that type text.
+	Outcome SendOutcome `json:"outcome,omitempty"`
+	// Lines is the screen, for a snapshot.
+	Lines []string `json:"lines,omitempty"`
+}
+
+// SendOutcome is what an agent did with the text that it was sent.
+type SendOutcome string
+
+// The outcomes.
+const (
+	// Taken is text that has begun a turn.
+	Taken SendOutcome = "taken"
+	// Queued is text that waits for the agent, which is in the middle of a turn.
+	Queued SendOutcome = "queued"
+	// Ran is a command of the agent's program, which has begun no turn so far.
+	Ran SendOutcome = "ran"
+)
+
+// NameRequest sets an agent's agent_id. An empty Name gives it back the one that it would have had.
+type NameRequest struct {
+	Agent string `json:"agent"`
+	Name  string `json:"name"`
 }
 
 // AckRequest marks a wake as dealt with.
 type AckRequest struct {
-	ID string `json:"id"`
-	By string `json:"by"`
+	ID   string `json:"id"`
+	By   string `json:"by"`
+	Note string `json:"note,omitempty"`
 }
 
 // MuteRequest mutes for a time, for a number of turns, or with neither until Off.
@@ -98,6 +126,8 @@ type MuteRequest struct {
 	For   time.Duration `json:"for,omitempty"`
 	Turns int           `json:"turns,omitempty"`
 	Off   bool          `json:"off,omitempty"`
+	// People leaves orchestrators hearing.
+	People bool `json:"people,omitempty"`
 }
 
 // RetryRequest resends failed deliveries; an empty field fits all. The response counts them.

@@ -39,6 +39,11 @@ func Outgoing(w wake.Wake, detail string) wake.Wake {
 	}
 	session := &w.Session
 	maskAll(&w.Response, &w.Message, &session.AgentID, &session.Label, &session.Cwd, &session.GitBranch, &session.TmuxSessionName)
+	maskAll(&w.Task, &session.Folder, &session.Window)
+	if w.Actor != nil {
+		w.Actor = new(*w.Actor)
+		maskAll(&w.Actor.By, &w.Actor.Note)
+	}
 	w.PaneDelta, w.PaneContent, w.Actions = maskLines(w.PaneDelta), maskLines(w.PaneContent), maskLines(w.Actions)
 	w.Answers = changed(w.Answers, func(a *wake.Answer) { maskAll(&a.Question, &a.Answer) })
 	w.BackgroundTasks = changed(w.BackgroundTasks, func(t *wake.BackgroundTask) { maskAll(&t.Description) })

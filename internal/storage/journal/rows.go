@@ -59,6 +59,15 @@ type Agent struct {
 	// TurnBegan and TurnOffset place the turn in time and in the transcript.
 	TurnBegan  time.Time `json:"turn_began,omitzero"`
 	TurnOffset int64     `json:"turn_offset,omitempty"`
+	// Name is the agent_id that `wakerelay name` has set, and OwnName the one that the agent would have without that.
+	Name    string `json:"name,omitempty"`
+	OwnName string `json:"own_name,omitempty"`
+	// NextTask is a prompt that was queued during the turn.
+	NextTask string `json:"next_task,omitempty"`
+	// Sends are the texts that were typed into the agent, until their turn has ended.
+	Sends []Send `json:"sends,omitempty"`
+	// Unexplained is the last prompt that went from the screen, until an event shows whether it was allowed.
+	Unexplained *Unexplained `json:"unexplained,omitempty"`
 	// Former are its session ids before /clear; Continues is true between a session's end and the next one's start.
 	Former    []string `json:"former,omitempty"`
 	Continues bool     `json:"continues,omitempty"`
@@ -72,6 +81,28 @@ func (a *Agent) Watched() bool {
 		(a.Origin.Process.PID != 0 || len(a.Prompts) > 0 || a.Base == wake.StateWorking && a.Stalled == "")
 }
 
+// Send is text that was typed into an agent. ID is the wake that records it.
+type Send struct {
+	ID    string    `json:"id"`
+	Stage SendStage `json:"stage"`
+}
+
+// SendStage is how far a Send has come.
+type SendStage string
+
+// The stages.
+const (
+	SendTyped   SendStage = "typed"
+	SendQueued  SendStage = "queued"
+	SendRunning SendStage = "running"
+)
+
+// Unexplained is a settled prompt whose outcome is not known yet.
+type Unexplained struct {
+	ID      string           `json:"id"`
+	Settled fleet.Settlement `json:"settled"`
+}
+
 // Prompt is an open dialog.
 type Prompt struct {
 	ID      string     `json:"id"`
@@ -83,8 +114,8 @@ type Prompt struct {
 	Mailbox   bool  `json:"mailbox,omitempty"`
 	Remembers bool  `json:"remembers,omitempty"`
 	Offset    int64 `json:"offset,omitempty"`
-	// Muted is true while a mute keeps the prompt from being routed.
-	Muted bool `json:"muted,omitempty"`
+	// Muted is the mute that keeps the prompt from being routed, to everyone or to people.
+	Muted *fleet.Mute `json:"muted,omitempty"`
 	// Seen is true once the dialog was on the screen.
 	Seen bool `json:"seen,omitempty"`
 	// Posted is an answer that the hook has yet to take; Keyed is who last pressed keys at the dialog.

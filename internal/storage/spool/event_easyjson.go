@@ -4,10 +4,8 @@ package spool
 
 import (
 	json "encoding/json"
-
 	jlexer "github.com/mailru/easyjson/jlexer"
 	jwriter "github.com/mailru/easyjson/jwriter"
-
 	proc "github.com/wakerelay/wakerelay/internal/system/proc"
 	pane "github.com/wakerelay/wakerelay/pane"
 	registry "github.com/wakerelay/wakerelay/registry"
@@ -71,7 +69,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool(in *j
 						out.Closes = []Closure{}
 					}
 				} else {
-					out.Closes = out.Closes[:0]
+					out.Closes = (out.Closes)[:0]
 				}
 				for !in.IsDelim(']') {
 					var v1 Closure
@@ -105,7 +103,6 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool(in *j
 		in.Consumed()
 	}
 }
-
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayInternalStorageSpool(out *jwriter.Writer, in Event) {
 	out.RawByte('{')
 	first := true
@@ -196,7 +193,6 @@ func (v Event) MarshalEasyJSON(w *jwriter.Writer) {
 func (v *Event) UnmarshalEasyJSON(l *jlexer.Lexer) {
 	easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool(l, v)
 }
-
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool3(in *jlexer.Lexer, out *Lag) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -220,7 +216,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool3(in *
 			out.PromptID = string(in.String())
 		case "since":
 			if data := in.Raw(); in.Ok() {
-				in.AddError(out.Since.UnmarshalJSON(data))
+				in.AddError((out.Since).UnmarshalJSON(data))
 			}
 		case "window_size":
 			out.WindowSize = int(in.Int())
@@ -234,7 +230,6 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool3(in *
 		in.Consumed()
 	}
 }
-
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayInternalStorageSpool3(out *jwriter.Writer, in Lag) {
 	out.RawByte('{')
 	first := true
@@ -253,7 +248,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayInternalStorageSpool3(out 
 		} else {
 			out.RawString(prefix)
 		}
-		out.Raw(in.Since.MarshalJSON())
+		out.Raw((in.Since).MarshalJSON())
 	}
 	{
 		const prefix string = ",\"window_size\":"
@@ -262,7 +257,6 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayInternalStorageSpool3(out 
 	}
 	out.RawByte('}')
 }
-
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool2(in *jlexer.Lexer, out *Closure) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -296,7 +290,6 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool2(in *
 		in.Consumed()
 	}
 }
-
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayInternalStorageSpool2(out *jwriter.Writer, in Closure) {
 	out.RawByte('{')
 	first := true
@@ -313,7 +306,6 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayInternalStorageSpool2(out 
 	}
 	out.RawByte('}')
 }
-
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool1(in *jlexer.Lexer, out *Origin) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -349,6 +341,8 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool1(in *
 			out.Transcript = string(in.String())
 		case "settings":
 			easyjsonF642ad3eDecodeGithubComWakerelayWakerelayRegistry(in, &out.Settings)
+		case "named":
+			out.Named = bool(in.Bool())
 		case "env":
 			if in.IsNull() {
 				in.Skip()
@@ -364,7 +358,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool1(in *
 					in.WantColon()
 					var v4 string
 					v4 = string(in.String())
-					out.Env[key] = v4
+					(out.Env)[key] = v4
 					in.WantComma()
 				}
 				in.Delim('}')
@@ -379,7 +373,6 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool1(in *
 		in.Consumed()
 	}
 }
-
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayInternalStorageSpool1(out *jwriter.Writer, in Origin) {
 	out.RawByte('{')
 	first := true
@@ -404,6 +397,11 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayInternalStorageSpool1(out 
 		out.RawString(prefix)
 		easyjsonF642ad3eEncodeGithubComWakerelayWakerelayRegistry(out, in.Settings)
 	}
+	if in.Named {
+		const prefix string = ",\"named\":"
+		out.RawString(prefix)
+		out.Bool(bool(in.Named))
+	}
 	if len(in.Env) != 0 {
 		const prefix string = ",\"env\":"
 		out.RawString(prefix)
@@ -425,7 +423,6 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayInternalStorageSpool1(out 
 	}
 	out.RawByte('}')
 }
-
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayRegistry(in *jlexer.Lexer, out *registry.Settings) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -463,11 +460,11 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayRegistry(in *jlexer.Lexer,
 			out.DedupMode = string(in.String())
 		case "decision_timeout":
 			if data := in.UnsafeBytes(); in.Ok() {
-				in.AddError(out.DecisionTimeout.UnmarshalText(data))
+				in.AddError((out.DecisionTimeout).UnmarshalText(data))
 			}
 		case "stall_after":
 			if data := in.UnsafeBytes(); in.Ok() {
-				in.AddError(out.StallAfter.UnmarshalText(data))
+				in.AddError((out.StallAfter).UnmarshalText(data))
 			}
 		default:
 			in.SkipRecursive()
@@ -479,7 +476,6 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayRegistry(in *jlexer.Lexer,
 		in.Consumed()
 	}
 }
-
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayRegistry(out *jwriter.Writer, in registry.Settings) {
 	out.RawByte('{')
 	first := true
@@ -533,16 +529,15 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayRegistry(out *jwriter.Writ
 	{
 		const prefix string = ",\"decision_timeout\":"
 		out.RawString(prefix)
-		out.RawText(in.DecisionTimeout.MarshalText())
+		out.RawText((in.DecisionTimeout).MarshalText())
 	}
 	{
 		const prefix string = ",\"stall_after\":"
 		out.RawString(prefix)
-		out.RawText(in.StallAfter.MarshalText())
+		out.RawText((in.StallAfter).MarshalText())
 	}
 	out.RawByte('}')
 }
-
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayPane(in *jlexer.Lexer, out *pane.Ref) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -588,7 +583,6 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayPane(in *jlexer.Lexer, out
 		in.Consumed()
 	}
 }
-
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayPane(out *jwriter.Writer, in pane.Ref) {
 	out.RawByte('{')
 	first := true
@@ -635,7 +629,6 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayPane(out *jwriter.Writer, 
 	}
 	out.RawByte('}')
 }
-
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalSystemProc(in *jlexer.Lexer, out *proc.ID) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -669,7 +662,6 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalSystemProc(in *jle
 		in.Consumed()
 	}
 }
-
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayInternalSystemProc(out *jwriter.Writer, in proc.ID) {
 	out.RawByte('{')
 	first := true
@@ -686,7 +678,6 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayInternalSystemProc(out *jw
 	}
 	out.RawByte('}')
 }
-
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out *wake.Wake) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -712,7 +703,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out
 			out.ID = string(in.String())
 		case "timestamp":
 			if data := in.Raw(); in.Ok() {
-				in.AddError(out.Timestamp.UnmarshalJSON(data))
+				in.AddError((out.Timestamp).UnmarshalJSON(data))
 			}
 		case "session":
 			easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake1(in, &out.Session)
@@ -722,6 +713,41 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out
 			out.Status = wake.Status(in.String())
 		case "state":
 			out.State = wake.State(in.String())
+		case "task":
+			out.Task = string(in.String())
+		case "reply_to":
+			if in.IsNull() {
+				in.Skip()
+				out.ReplyTo = nil
+			} else {
+				in.Delim('[')
+				if out.ReplyTo == nil {
+					if !in.IsDelim(']') {
+						out.ReplyTo = make([]string, 0, 4)
+					} else {
+						out.ReplyTo = []string{}
+					}
+				} else {
+					out.ReplyTo = (out.ReplyTo)[:0]
+				}
+				for !in.IsDelim(']') {
+					var v6 string
+					v6 = string(in.String())
+					out.ReplyTo = append(out.ReplyTo, v6)
+					in.WantComma()
+				}
+				in.Delim(']')
+			}
+		case "actor":
+			if in.IsNull() {
+				in.Skip()
+				out.Actor = nil
+			} else {
+				if out.Actor == nil {
+					out.Actor = new(wake.Actor)
+				}
+				easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake2(in, out.Actor)
+			}
 		case "response":
 			out.Response = string(in.String())
 		case "prompt":
@@ -732,7 +758,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out
 				if out.Prompt == nil {
 					out.Prompt = new(wake.Prompt)
 				}
-				easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake2(in, out.Prompt)
+				easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake3(in, out.Prompt)
 			}
 		case "answers":
 			if in.IsNull() {
@@ -747,12 +773,12 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out
 						out.Answers = []wake.Answer{}
 					}
 				} else {
-					out.Answers = out.Answers[:0]
+					out.Answers = (out.Answers)[:0]
 				}
 				for !in.IsDelim(']') {
-					var v6 wake.Answer
-					easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake3(in, &v6)
-					out.Answers = append(out.Answers, v6)
+					var v7 wake.Answer
+					easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake4(in, &v7)
+					out.Answers = append(out.Answers, v7)
 					in.WantComma()
 				}
 				in.Delim(']')
@@ -767,7 +793,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out
 				if out.Tool == nil {
 					out.Tool = new(wake.Tool)
 				}
-				easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake4(in, out.Tool)
+				easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake5(in, out.Tool)
 			}
 		case "subagent":
 			if in.IsNull() {
@@ -777,7 +803,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out
 				if out.Subagent == nil {
 					out.Subagent = new(wake.Subagent)
 				}
-				easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake5(in, out.Subagent)
+				easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake6(in, out.Subagent)
 			}
 		case "pane_delta":
 			if in.IsNull() {
@@ -792,12 +818,12 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out
 						out.PaneDelta = []string{}
 					}
 				} else {
-					out.PaneDelta = out.PaneDelta[:0]
+					out.PaneDelta = (out.PaneDelta)[:0]
 				}
 				for !in.IsDelim(']') {
-					var v7 string
-					v7 = string(in.String())
-					out.PaneDelta = append(out.PaneDelta, v7)
+					var v8 string
+					v8 = string(in.String())
+					out.PaneDelta = append(out.PaneDelta, v8)
 					in.WantComma()
 				}
 				in.Delim(']')
@@ -815,12 +841,12 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out
 						out.PaneContent = []string{}
 					}
 				} else {
-					out.PaneContent = out.PaneContent[:0]
+					out.PaneContent = (out.PaneContent)[:0]
 				}
 				for !in.IsDelim(']') {
-					var v8 string
-					v8 = string(in.String())
-					out.PaneContent = append(out.PaneContent, v8)
+					var v9 string
+					v9 = string(in.String())
+					out.PaneContent = append(out.PaneContent, v9)
 					in.WantComma()
 				}
 				in.Delim(']')
@@ -833,7 +859,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out
 				if out.ContextPressure == nil {
 					out.ContextPressure = new(wake.ContextPressure)
 				}
-				easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake6(in, out.ContextPressure)
+				easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake7(in, out.ContextPressure)
 			}
 		case "activity":
 			if in.IsNull() {
@@ -843,7 +869,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out
 				if out.Activity == nil {
 					out.Activity = new(wake.Activity)
 				}
-				easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake7(in, out.Activity)
+				easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake8(in, out.Activity)
 			}
 		case "background_tasks":
 			if in.IsNull() {
@@ -858,12 +884,12 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out
 						out.BackgroundTasks = []wake.BackgroundTask{}
 					}
 				} else {
-					out.BackgroundTasks = out.BackgroundTasks[:0]
+					out.BackgroundTasks = (out.BackgroundTasks)[:0]
 				}
 				for !in.IsDelim(']') {
-					var v9 wake.BackgroundTask
-					easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake8(in, &v9)
-					out.BackgroundTasks = append(out.BackgroundTasks, v9)
+					var v10 wake.BackgroundTask
+					easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake9(in, &v10)
+					out.BackgroundTasks = append(out.BackgroundTasks, v10)
 					in.WantComma()
 				}
 				in.Delim(']')
@@ -881,12 +907,12 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out
 						out.Actions = []string{}
 					}
 				} else {
-					out.Actions = out.Actions[:0]
+					out.Actions = (out.Actions)[:0]
 				}
 				for !in.IsDelim(']') {
-					var v10 string
-					v10 = string(in.String())
-					out.Actions = append(out.Actions, v10)
+					var v11 string
+					v11 = string(in.String())
+					out.Actions = append(out.Actions, v11)
 					in.WantComma()
 				}
 				in.Delim(']')
@@ -903,7 +929,6 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out
 		in.Consumed()
 	}
 }
-
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake(out *jwriter.Writer, in wake.Wake) {
 	out.RawByte('{')
 	first := true
@@ -921,7 +946,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake(out *jwriter.Writer, 
 	{
 		const prefix string = ",\"timestamp\":"
 		out.RawString(prefix)
-		out.Raw(in.Timestamp.MarshalJSON())
+		out.Raw((in.Timestamp).MarshalJSON())
 	}
 	{
 		const prefix string = ",\"session\":"
@@ -943,6 +968,30 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake(out *jwriter.Writer, 
 		out.RawString(prefix)
 		out.String(string(in.State))
 	}
+	if in.Task != "" {
+		const prefix string = ",\"task\":"
+		out.RawString(prefix)
+		out.String(string(in.Task))
+	}
+	if len(in.ReplyTo) != 0 {
+		const prefix string = ",\"reply_to\":"
+		out.RawString(prefix)
+		{
+			out.RawByte('[')
+			for v12, v13 := range in.ReplyTo {
+				if v12 > 0 {
+					out.RawByte(',')
+				}
+				out.String(string(v13))
+			}
+			out.RawByte(']')
+		}
+	}
+	if in.Actor != nil {
+		const prefix string = ",\"actor\":"
+		out.RawString(prefix)
+		easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake2(out, *in.Actor)
+	}
 	if in.Response != "" {
 		const prefix string = ",\"response\":"
 		out.RawString(prefix)
@@ -951,18 +1000,18 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake(out *jwriter.Writer, 
 	if in.Prompt != nil {
 		const prefix string = ",\"prompt\":"
 		out.RawString(prefix)
-		easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake2(out, *in.Prompt)
+		easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake3(out, *in.Prompt)
 	}
 	if len(in.Answers) != 0 {
 		const prefix string = ",\"answers\":"
 		out.RawString(prefix)
 		{
 			out.RawByte('[')
-			for v11, v12 := range in.Answers {
-				if v11 > 0 {
+			for v14, v15 := range in.Answers {
+				if v14 > 0 {
 					out.RawByte(',')
 				}
-				easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake3(out, v12)
+				easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake4(out, v15)
 			}
 			out.RawByte(']')
 		}
@@ -975,12 +1024,12 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake(out *jwriter.Writer, 
 	if in.Tool != nil {
 		const prefix string = ",\"tool\":"
 		out.RawString(prefix)
-		easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake4(out, *in.Tool)
+		easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake5(out, *in.Tool)
 	}
 	if in.Subagent != nil {
 		const prefix string = ",\"subagent\":"
 		out.RawString(prefix)
-		easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake5(out, *in.Subagent)
+		easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake6(out, *in.Subagent)
 	}
 	{
 		const prefix string = ",\"pane_delta\":"
@@ -989,11 +1038,11 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake(out *jwriter.Writer, 
 			out.RawString("null")
 		} else {
 			out.RawByte('[')
-			for v13, v14 := range in.PaneDelta {
-				if v13 > 0 {
+			for v16, v17 := range in.PaneDelta {
+				if v16 > 0 {
 					out.RawByte(',')
 				}
-				out.String(string(v14))
+				out.String(string(v17))
 			}
 			out.RawByte(']')
 		}
@@ -1003,11 +1052,11 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake(out *jwriter.Writer, 
 		out.RawString(prefix)
 		{
 			out.RawByte('[')
-			for v15, v16 := range in.PaneContent {
-				if v15 > 0 {
+			for v18, v19 := range in.PaneContent {
+				if v18 > 0 {
 					out.RawByte(',')
 				}
-				out.String(string(v16))
+				out.String(string(v19))
 			}
 			out.RawByte(']')
 		}
@@ -1015,23 +1064,23 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake(out *jwriter.Writer, 
 	if in.ContextPressure != nil {
 		const prefix string = ",\"context_pressure\":"
 		out.RawString(prefix)
-		easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake6(out, *in.ContextPressure)
+		easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake7(out, *in.ContextPressure)
 	}
 	if in.Activity != nil {
 		const prefix string = ",\"activity\":"
 		out.RawString(prefix)
-		easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake7(out, *in.Activity)
+		easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake8(out, *in.Activity)
 	}
 	if len(in.BackgroundTasks) != 0 {
 		const prefix string = ",\"background_tasks\":"
 		out.RawString(prefix)
 		{
 			out.RawByte('[')
-			for v17, v18 := range in.BackgroundTasks {
-				if v17 > 0 {
+			for v20, v21 := range in.BackgroundTasks {
+				if v20 > 0 {
 					out.RawByte(',')
 				}
-				easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake8(out, v18)
+				easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake9(out, v21)
 			}
 			out.RawByte(']')
 		}
@@ -1043,11 +1092,11 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake(out *jwriter.Writer, 
 			out.RawString("null")
 		} else {
 			out.RawByte('[')
-			for v19, v20 := range in.Actions {
-				if v19 > 0 {
+			for v22, v23 := range in.Actions {
+				if v22 > 0 {
 					out.RawByte(',')
 				}
-				out.String(string(v20))
+				out.String(string(v23))
 			}
 			out.RawByte(']')
 		}
@@ -1059,8 +1108,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake(out *jwriter.Writer, 
 	}
 	out.RawByte('}')
 }
-
-func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake8(in *jlexer.Lexer, out *wake.BackgroundTask) {
+func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake9(in *jlexer.Lexer, out *wake.BackgroundTask) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
 		if isTopLevel {
@@ -1095,8 +1143,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake8(in *jlexer.Lexer, ou
 		in.Consumed()
 	}
 }
-
-func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake8(out *jwriter.Writer, in wake.BackgroundTask) {
+func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake9(out *jwriter.Writer, in wake.BackgroundTask) {
 	out.RawByte('{')
 	first := true
 	_ = first
@@ -1117,8 +1164,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake8(out *jwriter.Writer,
 	}
 	out.RawByte('}')
 }
-
-func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake7(in *jlexer.Lexer, out *wake.Activity) {
+func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake8(in *jlexer.Lexer, out *wake.Activity) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
 		if isTopLevel {
@@ -1159,8 +1205,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake7(in *jlexer.Lexer, ou
 		in.Consumed()
 	}
 }
-
-func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake7(out *jwriter.Writer, in wake.Activity) {
+func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake8(out *jwriter.Writer, in wake.Activity) {
 	out.RawByte('{')
 	first := true
 	_ = first
@@ -1196,8 +1241,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake7(out *jwriter.Writer,
 	}
 	out.RawByte('}')
 }
-
-func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake6(in *jlexer.Lexer, out *wake.ContextPressure) {
+func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake7(in *jlexer.Lexer, out *wake.ContextPressure) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
 		if isTopLevel {
@@ -1230,8 +1274,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake6(in *jlexer.Lexer, ou
 		in.Consumed()
 	}
 }
-
-func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake6(out *jwriter.Writer, in wake.ContextPressure) {
+func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake7(out *jwriter.Writer, in wake.ContextPressure) {
 	out.RawByte('{')
 	first := true
 	_ = first
@@ -1247,8 +1290,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake6(out *jwriter.Writer,
 	}
 	out.RawByte('}')
 }
-
-func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake5(in *jlexer.Lexer, out *wake.Subagent) {
+func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake6(in *jlexer.Lexer, out *wake.Subagent) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
 		if isTopLevel {
@@ -1281,8 +1323,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake5(in *jlexer.Lexer, ou
 		in.Consumed()
 	}
 }
-
-func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake5(out *jwriter.Writer, in wake.Subagent) {
+func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake6(out *jwriter.Writer, in wake.Subagent) {
 	out.RawByte('{')
 	first := true
 	_ = first
@@ -1298,8 +1339,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake5(out *jwriter.Writer,
 	}
 	out.RawByte('}')
 }
-
-func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake4(in *jlexer.Lexer, out *wake.Tool) {
+func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake5(in *jlexer.Lexer, out *wake.Tool) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
 		if isTopLevel {
@@ -1339,12 +1379,12 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake4(in *jlexer.Lexer, ou
 						out.Codes = []string{}
 					}
 				} else {
-					out.Codes = out.Codes[:0]
+					out.Codes = (out.Codes)[:0]
 				}
 				for !in.IsDelim(']') {
-					var v21 string
-					v21 = string(in.String())
-					out.Codes = append(out.Codes, v21)
+					var v24 string
+					v24 = string(in.String())
+					out.Codes = append(out.Codes, v24)
 					in.WantComma()
 				}
 				in.Delim(']')
@@ -1359,8 +1399,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake4(in *jlexer.Lexer, ou
 		in.Consumed()
 	}
 }
-
-func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake4(out *jwriter.Writer, in wake.Tool) {
+func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake5(out *jwriter.Writer, in wake.Tool) {
 	out.RawByte('{')
 	first := true
 	_ = first
@@ -1389,19 +1428,18 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake4(out *jwriter.Writer,
 		out.RawString(prefix)
 		{
 			out.RawByte('[')
-			for v22, v23 := range in.Codes {
-				if v22 > 0 {
+			for v25, v26 := range in.Codes {
+				if v25 > 0 {
 					out.RawByte(',')
 				}
-				out.String(string(v23))
+				out.String(string(v26))
 			}
 			out.RawByte(']')
 		}
 	}
 	out.RawByte('}')
 }
-
-func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake3(in *jlexer.Lexer, out *wake.Answer) {
+func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake4(in *jlexer.Lexer, out *wake.Answer) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
 		if isTopLevel {
@@ -1434,8 +1472,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake3(in *jlexer.Lexer, ou
 		in.Consumed()
 	}
 }
-
-func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake3(out *jwriter.Writer, in wake.Answer) {
+func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake4(out *jwriter.Writer, in wake.Answer) {
 	out.RawByte('{')
 	first := true
 	_ = first
@@ -1451,8 +1488,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake3(out *jwriter.Writer,
 	}
 	out.RawByte('}')
 }
-
-func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake2(in *jlexer.Lexer, out *wake.Prompt) {
+func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake3(in *jlexer.Lexer, out *wake.Prompt) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
 		if isTopLevel {
@@ -1486,12 +1522,12 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake2(in *jlexer.Lexer, ou
 						out.Questions = []wake.Question{}
 					}
 				} else {
-					out.Questions = out.Questions[:0]
+					out.Questions = (out.Questions)[:0]
 				}
 				for !in.IsDelim(']') {
-					var v24 wake.Question
-					easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake9(in, &v24)
-					out.Questions = append(out.Questions, v24)
+					var v27 wake.Question
+					easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake10(in, &v27)
+					out.Questions = append(out.Questions, v27)
 					in.WantComma()
 				}
 				in.Delim(']')
@@ -1500,7 +1536,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake2(in *jlexer.Lexer, ou
 			out.ToolName = string(in.String())
 		case "tool_input":
 			if data := in.Raw(); in.Ok() {
-				in.AddError(out.ToolInput.UnmarshalJSON(data))
+				in.AddError((out.ToolInput).UnmarshalJSON(data))
 			}
 		case "subject_key":
 			out.SubjectKey = string(in.String())
@@ -1520,8 +1556,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake2(in *jlexer.Lexer, ou
 		in.Consumed()
 	}
 }
-
-func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake2(out *jwriter.Writer, in wake.Prompt) {
+func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake3(out *jwriter.Writer, in wake.Prompt) {
 	out.RawByte('{')
 	first := true
 	_ = first
@@ -1535,11 +1570,11 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake2(out *jwriter.Writer,
 		out.RawString(prefix)
 		{
 			out.RawByte('[')
-			for v25, v26 := range in.Questions {
-				if v25 > 0 {
+			for v28, v29 := range in.Questions {
+				if v28 > 0 {
 					out.RawByte(',')
 				}
-				easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake9(out, v26)
+				easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake10(out, v29)
 			}
 			out.RawByte(']')
 		}
@@ -1552,7 +1587,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake2(out *jwriter.Writer,
 	if len(in.ToolInput) != 0 {
 		const prefix string = ",\"tool_input\":"
 		out.RawString(prefix)
-		out.Raw(in.ToolInput.MarshalJSON())
+		out.Raw((in.ToolInput).MarshalJSON())
 	}
 	if in.SubjectKey != "" {
 		const prefix string = ",\"subject_key\":"
@@ -1576,8 +1611,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake2(out *jwriter.Writer,
 	}
 	out.RawByte('}')
 }
-
-func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake9(in *jlexer.Lexer, out *wake.Question) {
+func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake10(in *jlexer.Lexer, out *wake.Question) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
 		if isTopLevel {
@@ -1615,12 +1649,12 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake9(in *jlexer.Lexer, ou
 						out.Options = []wake.Option{}
 					}
 				} else {
-					out.Options = out.Options[:0]
+					out.Options = (out.Options)[:0]
 				}
 				for !in.IsDelim(']') {
-					var v27 wake.Option
-					easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake10(in, &v27)
-					out.Options = append(out.Options, v27)
+					var v30 wake.Option
+					easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake11(in, &v30)
+					out.Options = append(out.Options, v30)
 					in.WantComma()
 				}
 				in.Delim(']')
@@ -1635,8 +1669,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake9(in *jlexer.Lexer, ou
 		in.Consumed()
 	}
 }
-
-func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake9(out *jwriter.Writer, in wake.Question) {
+func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake10(out *jwriter.Writer, in wake.Question) {
 	out.RawByte('{')
 	first := true
 	_ = first
@@ -1662,19 +1695,18 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake9(out *jwriter.Writer,
 			out.RawString("null")
 		} else {
 			out.RawByte('[')
-			for v28, v29 := range in.Options {
-				if v28 > 0 {
+			for v31, v32 := range in.Options {
+				if v31 > 0 {
 					out.RawByte(',')
 				}
-				easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake10(out, v29)
+				easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake11(out, v32)
 			}
 			out.RawByte(']')
 		}
 	}
 	out.RawByte('}')
 }
-
-func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake10(in *jlexer.Lexer, out *wake.Option) {
+func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake11(in *jlexer.Lexer, out *wake.Option) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
 		if isTopLevel {
@@ -1707,8 +1739,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake10(in *jlexer.Lexer, o
 		in.Consumed()
 	}
 }
-
-func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake10(out *jwriter.Writer, in wake.Option) {
+func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake11(out *jwriter.Writer, in wake.Option) {
 	out.RawByte('{')
 	first := true
 	_ = first
@@ -1724,7 +1755,62 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake10(out *jwriter.Writer
 	}
 	out.RawByte('}')
 }
-
+func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake2(in *jlexer.Lexer, out *wake.Actor) {
+	isTopLevel := in.IsStart()
+	if in.IsNull() {
+		if isTopLevel {
+			in.Consumed()
+		}
+		in.Skip()
+		return
+	}
+	in.Delim('{')
+	for !in.IsDelim('}') {
+		key := in.UnsafeString()
+		in.WantColon()
+		if in.IsNull() {
+			in.Skip()
+			in.WantComma()
+			continue
+		}
+		switch key {
+		case "by":
+			out.By = string(in.String())
+		case "verb":
+			out.Verb = string(in.String())
+		case "note":
+			out.Note = string(in.String())
+		default:
+			in.SkipRecursive()
+		}
+		in.WantComma()
+	}
+	in.Delim('}')
+	if isTopLevel {
+		in.Consumed()
+	}
+}
+func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake2(out *jwriter.Writer, in wake.Actor) {
+	out.RawByte('{')
+	first := true
+	_ = first
+	{
+		const prefix string = ",\"by\":"
+		out.RawString(prefix[1:])
+		out.String(string(in.By))
+	}
+	if in.Verb != "" {
+		const prefix string = ",\"verb\":"
+		out.RawString(prefix)
+		out.String(string(in.Verb))
+	}
+	if in.Note != "" {
+		const prefix string = ",\"note\":"
+		out.RawString(prefix)
+		out.String(string(in.Note))
+	}
+	out.RawByte('}')
+}
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake1(in *jlexer.Lexer, out *wake.Session) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -1758,12 +1844,16 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake1(in *jlexer.Lexer, ou
 			out.Host = string(in.String())
 		case "cwd":
 			out.Cwd = string(in.String())
+		case "folder":
+			out.Folder = string(in.String())
 		case "git_branch":
 			out.GitBranch = string(in.String())
 		case "multiplexer":
 			out.Multiplexer = string(in.String())
 		case "tmux_session_name":
 			out.TmuxSessionName = string(in.String())
+		case "window":
+			out.Window = string(in.String())
 		case "pane":
 			out.Pane = string(in.String())
 		case "headless":
@@ -1778,7 +1868,6 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake1(in *jlexer.Lexer, ou
 		in.Consumed()
 	}
 }
-
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake1(out *jwriter.Writer, in wake.Session) {
 	out.RawByte('{')
 	first := true
@@ -1818,6 +1907,11 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake1(out *jwriter.Writer,
 		out.RawString(prefix)
 		out.String(string(in.Cwd))
 	}
+	if in.Folder != "" {
+		const prefix string = ",\"folder\":"
+		out.RawString(prefix)
+		out.String(string(in.Folder))
+	}
 	if in.GitBranch != "" {
 		const prefix string = ",\"git_branch\":"
 		out.RawString(prefix)
@@ -1832,6 +1926,11 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake1(out *jwriter.Writer,
 		const prefix string = ",\"tmux_session_name\":"
 		out.RawString(prefix)
 		out.String(string(in.TmuxSessionName))
+	}
+	if in.Window != "" {
+		const prefix string = ",\"window\":"
+		out.RawString(prefix)
+		out.String(string(in.Window))
 	}
 	if in.Pane != "" {
 		const prefix string = ",\"pane\":"

@@ -17,6 +17,8 @@ type Origin struct {
 	Pane       *pane.Ref         `json:"pane,omitempty"`
 	Transcript string            `json:"transcript,omitempty"`
 	Settings   registry.Settings `json:"settings"`
+	// Named is true when the agent_id comes from WAKERELAY_AGENT, so that the config does not replace it.
+	Named bool `json:"named,omitempty"`
 	// Env holds the variables of DisplayVariables that the agent had.
 	Env map[string]string `json:"env,omitempty"`
 }

@@ -3,7 +3,6 @@
 package act
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -108,38 +107,4 @@ func settledError(settled *fleet.Settlement) error {
 		return fmt.Errorf("the prompt is %w", fleet.ErrSettled)
 	}
 	return fmt.Errorf("the prompt was %w by %s at %s", fleet.ErrSettled, settled.By, settled.At.Local().Format(time.TimeOnly))
-}
-
-// Mute keeps an agent's wakes from being routed, or ends that.
-func (x *Actor) Mute(_ context.Context, request control.MuteRequest) (muted fleet.Agent, err error) {
-	if request.For < 0 || request.Turns < 0 {
-		return muted, errors.New("a mute lasts for a time or a number of turns above zero")
-	}
-	mute := &fleet.Mute{Turns: request.Turns}
-	if request.For > 0 {
-		mute.Until = time.Now().Add(request.For).UTC()
-	}
-	if request.Off {
-		mute = nil
-	}
-	err = x.state.Update(func() error {
-		a, err := x.state.Agents.Find(request.Agent)
-		if err == nil {
-			x.state.Apply(a.Handle, agents.Muted{Mute: mute})
-			muted = x.state.Agents.Get(a.Handle).Agent.Agent
-		}
-		return err
-	})
-	return muted, err
-}
-
-// Ack marks a wake as dealt with.
-func (x *Actor) Ack(_ context.Context, request control.AckRequest) error {
-	return x.state.Update(func() error {
-		entry, err := x.state.Journal.Entry(request.ID)
-		if w := entry.Wake; err == nil && entry.Settled == nil {
-			x.state.Apply(w.Session.Handle, agents.Acked{ID: w.ID, Trigger: w.Trigger, Settlement: agents.Settlement(request.By+" (ack)", time.Now())})
-		}
-		return err
-	})
 }

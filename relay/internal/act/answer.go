@@ -33,7 +33,7 @@ type answering struct {
 
 // Answer settles a prompt, and returns once the agent has the answer.
 func (x *Actor) Answer(ctx context.Context, request control.AnswerRequest) error {
-	t := &answering{Actor: x, credit: agents.Settlement(request.By, time.Now())}
+	t := &answering{Actor: x, credit: credit(request.By, request.Note)}
 	t.credit.Reply = &request.Reply
 	if err := x.state.Update(func() error { return t.begin(request) }); err != nil {
 		return err

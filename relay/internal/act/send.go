@@ -5,13 +5,15 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"time"
+	"sync"
 
 	"github.com/wakerelay/wakerelay/internal/fleet"
 	"github.com/wakerelay/wakerelay/internal/fleet/control"
+	"github.com/wakerelay/wakerelay/internal/storage/journal"
 	"github.com/wakerelay/wakerelay/relay/internal/act/steer"
 	"github.com/wakerelay/wakerelay/relay/internal/agents"
 	"github.com/wakerelay/wakerelay/relay/internal/core"
+	"github.com/wakerelay/wakerelay/wake"
 )
 
 // Send drives an agent's pane, and returns once the agent is seen to have taken the keys.
@@ -48,13 +50,42 @@ func (x *Actor) Send(ctx context.Context, request control.SendRequest) (result c
 	}); err != nil {
 		return result, err
 	}
+	command.BeforeKeys = sync.OnceFunc(func() { result.ID = x.record(a, request) })
 	// Once keys go out, a caller that leaves must not leave half a message in the input.
 	_, err = steer.Run(x.state.Lifetime, target, command, &witness{x.state, a.Handle, a.Prompted, a.Cleared})
+	ended := agents.TypingEnded{Failed: err != nil}
 	if err == nil {
 		x.intake.CheckDialogs(ctx, onlyThis)
+		result.Outcome = outcomeOf(request.Verb, result.ID, a, x.state.Agent(a.Handle))
+	} else {
+		ended.SentID, ended.Failure = result.ID, credit(request.By, "")
+		ended.Failure.Failure = err.Error()
 	}
-	x.state.Tell(a.Handle, agents.TypingEnded{Failed: err != nil})
+	x.state.Tell(a.Handle, ended)
 	return result, err
+}
+
+// record puts a send into the journal, and returns the id of its wake.
+func (x *Actor) record(a *agents.Agent, request control.SendRequest) (id string) {
+	x.state.Change(func() {
+		id = x.state.NewID(a.LastWake)
+		x.state.Apply(a.Handle, agents.Sent{ID: id, Text: request.Text, Actor: wake.Actor{By: request.By, Verb: request.Verb, Note: request.Note}})
+	})
+	return id
+}
+
+// outcomeOf compares an agent before and after a send that has arrived.
+func outcomeOf(verb, sendID string, before, after *agents.Agent) control.SendOutcome {
+	if verb != fleet.VerbType && verb != fleet.VerbClearThen || after == nil {
+		return ""
+	}
+	switch stage := after.Stage(sendID); {
+	case stage == journal.SendQueued, stage == journal.SendTyped && before.Base == wake.StateWorking && after.Base == wake.StateWorking:
+		return control.Queued
+	case stage == journal.SendTyped:
+		return control.Ran
+	}
+	return control.Taken
 }
 
 // beginTyping tells the command which prompts it may meet, and the agent who is about to type. It needs the lock.
@@ -89,7 +120,7 @@ func (x *Actor) beginTyping(a *agents.Agent, request control.SendRequest, comman
 			return fmt.Errorf("%s is answering the open prompt", other.By)
 		}
 		by := fmt.Sprintf("%s (%s)", request.By, strings.TrimSpace("send "+request.Verb+" "+request.Text))
-		typing.PromptID, typing.Keyed = meant, agents.Settlement(by, time.Now())
+		typing.PromptID, typing.Keyed = meant, credit(by, request.Note)
 	}
 	x.state.Apply(a.Handle, typing)
 	return nil

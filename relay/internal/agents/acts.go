@@ -43,37 +43,6 @@ func (e AnswerEnded) apply(s *step) {
 	}
 }
 
-// TypingBegun says who is about to type into the pane, so that they get the credit for what follows.
-type TypingBegun struct {
-	// Typist is credited with a prompt or a command that the agent then reports.
-	Typist string
-	// Keyed is credited if the prompt PromptID then ends at its dialog.
-	PromptID string
-	Keyed    fleet.Settlement
-}
-
-func (e TypingBegun) apply(s *step) {
-	s.Typist = e.Typist
-	if p := s.Prompt(e.PromptID); p != nil {
-		p.Keyed = &e.Keyed
-	}
-}
-
-// TypingEnded follows every TypingBegun.
-type TypingEnded struct {
-	// Failed is true when the keys did not settle a prompt, and cannot do so any more.
-	Failed bool
-}
-
-func (e TypingEnded) apply(s *step) {
-	s.Typist = ""
-	for i := range s.Prompts {
-		if e.Failed {
-			s.Prompts[i].Keyed = nil
-		}
-	}
-}
-
 // Decided is the orchestrators' word on the end of a turn whose hook waits for it (hook_mode "bidirectional").
 type Decided struct {
 	ID string

@@ -80,7 +80,7 @@ func (a *Agent) whoTyped() string { return cmp.Or(a.Typist, "the keyboard") }
 func (a *Agent) clone() *Agent {
 	next := *a
 	next.Prompts, next.Unattended = slices.Clone(a.Prompts), slices.Clone(a.Unattended)
-	next.Former, next.Answers = slices.Clone(a.Former), slices.Clone(a.Answers)
+	next.Former, next.Answers, next.Sends = slices.Clone(a.Former), slices.Clone(a.Answers), slices.Clone(a.Sends)
 	return &next
 }
 

@@ -1,6 +1,7 @@
 package agents
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/wakerelay/wakerelay/internal/fleet"
@@ -44,7 +45,7 @@ func (e Acked) apply(s *step) {
 		s.Held = ""
 	}
 	if p := s.Prompt(e.ID); p != nil {
-		p.Muted = false
+		p.Muted = nil
 	}
 	wholeTurn := e.ID == s.TurnWake || e.Trigger == wake.TriggerIdle && slices.Contains(s.Unattended, e.ID)
 	s.Unattended = without(s.Unattended, e.ID)
@@ -62,15 +63,23 @@ type Muted struct{ Mute *fleet.Mute }
 
 func (e Muted) apply(s *step) { s.setMute(e.Mute) }
 
-// setMute is the one place where a mute ends. The prompts that it kept back, and that are still open, are routed then.
+// setMute is the one place where a mute changes. An open prompt is then routed to whoever it is no longer kept from.
 func (s *step) setMute(mute *fleet.Mute) {
-	if s.Mute = mute; mute != nil {
-		return
-	}
+	s.Mute = mute
 	for i := range s.Prompts {
-		if p := &s.Prompts[i]; p.Muted {
-			p.Muted = false
-			s.outcome.Released = append(s.outcome.Released, p.ID)
+		if p := &s.Prompts[i]; p.Muted != nil && (mute == nil || mute.People && !p.Muted.People) {
+			s.outcome.Released = append(s.outcome.Released, Released{ID: p.ID, ToPeopleOnly: p.Muted.People, SparesPeople: mute != nil})
+			p.Muted = mute
 		}
 	}
+}
+
+func (a *Agent) mutedForAll() bool { return a.Mute != nil && !a.Mute.People }
+
+// Named is `wakerelay name`. An empty Name takes an earlier one back.
+type Named struct{ Name string }
+
+func (e Named) apply(s *step) {
+	s.OwnName, s.Name = cmp.Or(s.OwnName, s.AgentID), e.Name
+	s.AgentID = cmp.Or(s.Name, s.OwnName)
 }

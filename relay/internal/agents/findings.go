@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/wakerelay/wakerelay/internal/storage/spool"
 	"github.com/wakerelay/wakerelay/wake"
 )
 
@@ -75,7 +76,9 @@ func (e Interrupted) apply(s *step) {
 	if s.Base != wake.StateWorking {
 		return
 	}
-	s.closePrompts(s.by("the keyboard (dismissed)"))
+	dismissed := s.by("the keyboard (dismissed)")
+	dismissed.Ended = spool.Dismissed
+	s.closePrompts(dismissed)
 	s.Base, s.Inferred = wake.StateIdle, e.ID
 	s.announce(wake.Wake{ID: e.ID, Trigger: wake.TriggerInterrupted, Message: "The turn was stopped.", PaneDelta: e.Screen})
 }

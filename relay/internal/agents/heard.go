@@ -85,7 +85,7 @@ func (s *step) isCurrent(e *Heard) bool {
 func (s *step) takePlace(e *Heard) {
 	handle, label := s.Handle, s.Label
 	s.Session, s.Origin = e.Wake.Session, e.Origin
-	s.Handle, s.Label = handle, label
+	s.Handle, s.Label, s.OwnName, s.AgentID = handle, label, s.AgentID, cmp.Or(s.Name, s.AgentID)
 	s.Origin.Process = cmp.Or(e.Origin.Process, e.PaneProcess)
 	s.LastEvent, s.Heard = e.Wake.Timestamp, Monotonic(e.Wake.Timestamp, s.now)
 }
@@ -95,6 +95,7 @@ func (s *step) followTurn(e *spool.Event) {
 	switch w := &e.Wake; {
 	case e.Signal == spool.SignalPrompted:
 		s.Prompted++
+		s.takeTask(w.Task)
 		s.attendAll(s.by(cmp.Or(s.Typist, "a new prompt")))
 		s.beginTurn(w.Timestamp, e.Offset)
 	case e.Signal == spool.SignalResumed:
@@ -102,6 +103,9 @@ func (s *step) followTurn(e *spool.Event) {
 	case w.Trigger == wake.TriggerPreCompact && s.Base != wake.StateWorking:
 		s.TurnBegan, s.TurnOffset, s.TurnWake = w.Timestamp, e.Offset, ""
 		s.attendAll(s.by(s.whoTyped()))
+		s.advanceSends(journal.SendTyped, journal.SendRunning)
+	case w.Trigger == wake.TriggerPostCompact:
+		s.TurnWake = w.ID // An idle notice would only repeat it.
 	case w.Trigger == wake.TriggerSessionStart:
 		s.sessionStarted(e.Cause)
 	case w.Trigger == wake.TriggerSessionEnd:
@@ -142,6 +146,7 @@ func (s *step) beginTurn(at time.Time, offset int64) {
 func (s *step) sessionStarted(cause spool.Cause) {
 	if cause == spool.Cleared {
 		s.Cleared++
+		s.Task = ""
 	}
 	if cause == spool.Cleared || cause == spool.Compacted {
 		s.ContextPressure = nil

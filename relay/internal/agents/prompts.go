@@ -37,15 +37,12 @@ func (s *step) closePrompts(settled fleet.Settlement) {
 // atKeyboard credits whoever settled a prompt in its pane: a send that has just pressed keys, or else a person.
 func (s *step) atKeyboard(p journal.Prompt, how spool.How) fleet.Settlement {
 	const keysTakeEffect = 10 * time.Second
-	switch {
-	case p.Keyed != nil && s.now.Sub(p.Keyed.At).Abs() < keysTakeEffect:
-		return *p.Keyed
-	case how == spool.Ran:
-		return s.by("the keyboard (answered)")
-	case how == spool.Dismissed:
-		return s.by("the keyboard (dismissed)")
+	settled := s.by("the keyboard" + map[spool.How]string{spool.Ran: " (answered)", spool.Dismissed: " (dismissed)"}[how])
+	if p.Keyed != nil && s.now.Sub(p.Keyed.At).Abs() < keysTakeEffect {
+		settled = *p.Keyed
 	}
-	return s.by("the keyboard")
+	settled.Ended = how
+	return settled
 }
 
 // promptEnded takes a hook's word that a prompt is over. shownBy is the wake of the event that showed it.
@@ -54,6 +51,10 @@ func (s *step) promptEnded(closure spool.Closure, shownBy *wake.Wake) {
 		answer.Ended, answer.Chosen = closure.How, shownBy.Answers
 	}
 	switch p := s.Prompt(closure.ID); {
+	case p == nil && s.Unexplained != nil && s.Unexplained.ID == closure.ID:
+		explained := s.Unexplained.Settled
+		explained.Ended, s.Unexplained = closure.How, nil
+		s.settle(closure.ID, explained, Nowhere)
 	case p == nil:
 	case shownBy.Trigger == wake.TriggerSessionEnd:
 		s.closePrompt(*p, s.by("the end of the session"))
@@ -104,7 +105,10 @@ func (e ScreenRead) apply(s *step) {
 		case gone && p.Posted != nil && slices.Contains(e.Taken, id):
 			s.closePrompt(*p, *p.Posted)
 		case gone:
-			s.closePrompt(*p, s.atKeyboard(*p, ""))
+			settled := s.atKeyboard(*p, "")
+			if s.closePrompt(*p, settled); settled.Reply == nil {
+				s.Unexplained = &journal.Unexplained{ID: id, Settled: settled}
+			}
 		}
 	}
 }

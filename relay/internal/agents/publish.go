@@ -10,8 +10,6 @@ import (
 	"github.com/wakerelay/wakerelay/wake"
 )
 
-const mutedReason = "muted"
-
 func endsTurn(w *wake.Wake) bool {
 	return w.Trigger.Defaults().EndsTurn && w.Subagent == nil && !w.Repeat
 }
@@ -19,7 +17,8 @@ func endsTurn(w *wake.Wake) bool {
 // publish completes an event's wake with what only the relay knows, and makes it the step's outcome.
 func (s *step) publish(e *spool.Event, spooled bool) {
 	w := &e.Wake
-	w.Session.Handle, w.Session.Label = s.Handle, s.Label
+	w.Session.Handle, w.Session.Label, w.Session.AgentID = s.Handle, s.Label, cmp.Or(s.Name, w.Session.AgentID)
+	w.Task = s.Task
 	own := s.Prompt(w.ID)
 	if w.Repeat && w.Prompt != nil {
 		if own = s.Prompt(e.About); own == nil {
@@ -38,11 +37,13 @@ func (s *step) publish(e *spool.Event, spooled bool) {
 		w.PaneDelta = []string{}
 	}
 
+	w.ReplyTo = s.repliedTo(e)
+
 	silenced := s.silenced(w)
 	made := &NewWake{Wake: *w, Origin: e.Origin, NotRouted: cmp.Or(silenced, e.Noise), Withheld: silenced != "" || e.Held, Spooled: spooled}
+	made.SparesPeople = s.Mute != nil
 	if own != nil && !w.Repeat {
-		own.Muted = silenced == mutedReason
-		made.MayBeReleased = own.Muted
+		own.Muted, made.MayBeReleased = s.Mute, s.Mute != nil
 	}
 	if endsTurn(w) {
 		s.endTurn(e, silenced)
@@ -74,8 +75,8 @@ func (s *step) silenced(w *wake.Wake) string {
 		s.setMute(nil)
 	}
 	switch {
-	case s.Mute != nil:
-		return mutedReason
+	case s.mutedForAll():
+		return "muted"
 	case w.Trigger == wake.TriggerIdle && s.NoIdle != "":
 		return s.NoIdle
 	case w.Trigger == wake.TriggerIdle && s.Held != "":
@@ -86,6 +87,9 @@ func (s *step) silenced(w *wake.Wake) string {
 
 func (s *step) endTurn(e *spool.Event, silenced string) {
 	s.TurnWake, s.NoIdle, s.Held = e.Wake.ID, silenced, ""
+	if !e.Held {
+		s.endTask(e.Wake.State == wake.StateWorking)
+	}
 	if e.Held && silenced == "" {
 		s.Held = e.Wake.ID
 	}
@@ -138,9 +142,9 @@ func (s *step) dealtWithAlready(e *spool.Event) string {
 
 // releaseHeld routes the end of a turn that was held for background work, because nothing has followed it.
 func (s *step) releaseHeld() {
-	if s.Held != "" && s.Mute == nil {
+	if s.Held != "" && !s.mutedForAll() {
 		s.expectAttention(s.Held)
-		s.outcome.Released = append(s.outcome.Released, s.Held)
+		s.outcome.Released = append(s.outcome.Released, Released{ID: s.Held, SparesPeople: s.Mute != nil})
 	}
 	s.Held = ""
 }

@@ -15,7 +15,7 @@ type Event interface{ apply(*step) }
 type Outcome struct {
 	Settled []Settled
 	// Released are stored wakes that were kept back, and are to be routed now.
-	Released []string
+	Released []Released
 	// Wake is nil if the event made none.
 	Wake *NewWake
 	// Mail is for hooks that wait.
@@ -29,6 +29,14 @@ type Settled struct {
 	ID string
 	fleet.Settlement
 	WithdrawFrom Reach
+}
+
+// Released is a stored wake that is to be routed now.
+type Released struct {
+	ID string
+	// ToPeopleOnly is true for a wake that the orchestrators have had.
+	ToPeopleOnly bool
+	SparesPeople bool
 }
 
 // Reach is the set of destinations from which a settled wake is withdrawn.
@@ -52,6 +60,8 @@ type NewWake struct {
 	NotRouted string
 	// Withheld keeps the wake from those too.
 	Withheld bool
+	// SparesPeople keeps it from people alone.
+	SparesPeople bool
 	// MayBeReleased is true when a later Outcome can have the wake routed after all.
 	MayBeReleased bool
 	// Settled is set when someone dealt with the matter before the wake was made.

@@ -149,7 +149,9 @@ func (in *Intake) hear(event agents.Heard) {
 	if isWake := w.Trigger != ""; isWake && s.Journal.Has(w.ID) || !isWake && !s.Journal.AddSignal(w.ID) {
 		return
 	}
-	s.Rename(&w.Session)
+	if !event.Origin.Named {
+		s.Rename(&w.Session)
+	}
 	handle := s.Agents.Identify(&event, world{s.Journal}, time.Now())
 	s.Apply(handle, event)
 	if w.Prompt != nil {

@@ -68,8 +68,8 @@ func (o *Outbox) Take(handle string, outcome agents.Outcome) {
 	for _, settled := range outcome.Settled {
 		o.settle(handle, settled)
 	}
-	for _, id := range outcome.Released {
-		o.release(id)
+	for _, released := range outcome.Released {
+		o.release(released)
 	}
 	if outcome.Wake != nil {
 		o.publish(outcome.Wake)

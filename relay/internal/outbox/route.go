@@ -16,16 +16,18 @@ import (
 // routing is a wake on its way into the journal and the queues.
 type routing struct {
 	journal.Entry
-	// withheld, keepOrigin and turnWake are Withheld, MayBeReleased and TurnWake of an agents.NewWake.
-	withheld, keepOrigin bool
-	turnWake             string
+	// These are as in agents.NewWake and agents.Released.
+	withheld, sparesPeople, mayBeReleased, toPeopleOnly bool
+	turnWake                                            string
+	// released is true for a wake that was kept back. Its delays count from now.
+	released bool
 }
 
 // publish stores a wake with its deliveries.
 func (o *Outbox) publish(made *agents.NewWake) {
 	o.route(&routing{
 		Entry:    journal.Entry{Seq: o.state.Journal.NextPosition(), Wake: made.Wake, Origin: &made.Origin, NotRouted: made.NotRouted, Settled: made.Settled},
-		withheld: made.Withheld, keepOrigin: made.MayBeReleased, turnWake: made.TurnWake,
+		withheld: made.Withheld, sparesPeople: made.SparesPeople, mayBeReleased: made.MayBeReleased, turnWake: made.TurnWake,
 	})
 	if made.AwaitsDecision {
 		o.undecided[made.Session.Handle] = made.ID
@@ -36,11 +38,15 @@ func (o *Outbox) publish(made *agents.NewWake) {
 }
 
 // release routes a stored wake that was kept back. It gets a new place among routed wakes, so that no cursor has passed it.
-func (o *Outbox) release(id string) {
-	if entry, err := o.state.Journal.Entry(id); err == nil {
-		entry.NotRouted, entry.Routed = "", o.state.Journal.NextPosition()
-		o.route(&routing{Entry: entry})
+func (o *Outbox) release(released agents.Released) {
+	entry, err := o.state.Journal.Entry(released.ID)
+	if err != nil {
+		return
 	}
+	if !released.ToPeopleOnly {
+		entry.NotRouted, entry.Routed = "", o.state.Journal.NextPosition()
+	}
+	o.route(&routing{Entry: entry, released: true, toPeopleOnly: released.ToPeopleOnly, sparesPeople: released.SparesPeople})
 }
 
 // routeUnplanned routes the wakes that came while there was no good config.
@@ -52,9 +58,12 @@ func (o *Outbox) routeUnplanned() {
 		}
 		for _, entry := range entries {
 			late := &routing{Entry: entry}
-			o.state.Rename(&late.Wake.Session)
-			if a := o.state.Agents.Get(entry.Wake.Session.Handle); a != nil {
-				late.turnWake = a.TurnWake
+			a := o.state.Agents.Get(entry.Wake.Session.Handle)
+			if named := entry.Origin != nil && entry.Origin.Named || a != nil && a.Name != ""; !named {
+				o.state.Rename(&late.Wake.Session)
+			}
+			if a != nil {
+				late.turnWake, late.sparesPeople = a.TurnWake, a.Mute != nil && a.Mute.People
 			}
 			o.route(late)
 		}
@@ -74,7 +83,7 @@ func (o *Outbox) route(r *routing) {
 	if !r.withheld {
 		planned = o.plan(r)
 	}
-	if planned == nil && !r.Unplanned && !r.keepOrigin {
+	if planned == nil && !r.Unplanned && !r.mayBeReleased {
 		r.Origin = nil
 	}
 	o.state.Journal.PutEntry(&r.Entry)
@@ -90,12 +99,12 @@ func (o *Outbox) route(r *routing) {
 func (o *Outbox) plan(r *routing) (planned []*job) {
 	for _, name := range slices.Sorted(maps.Keys(o.destinations)) {
 		d := o.destinations[name]
-		if d.instance == nil {
+		if d.instance == nil || r.toPeopleOnly && !d.instance.People {
 			continue
 		}
 		if reason := d.leavesOut(r); reason == "" {
 			planned = append(planned, o.newJob(d, r))
-		} else if r.NotRouted == "" {
+		} else if r.NotRouted == "" && !r.toPeopleOnly {
 			r.Filtered = append(r.Filtered, fleet.Filtered{Destination: name, Reason: reason})
 		}
 	}
@@ -128,7 +137,7 @@ func (o *Outbox) newJob(d *destination, r *routing) *job {
 	j := &job{Queued: journal.Queued{ID: w.ID, Handle: w.Session.Handle}}
 	j.Seq, j.Destination, j.State = r.Seq, to.name, fleet.Pending
 	since := agents.Monotonic(w.Timestamp, time.Now())
-	if released := r.Routed > r.Seq; released {
+	if r.released || r.Routed > r.Seq {
 		since = time.Now()
 	}
 	j.FirstDue = since.Add(to.config.After.Duration)
@@ -137,6 +146,8 @@ func (o *Outbox) newJob(d *destination, r *routing) *job {
 	switch chooser, chooses := to.Destination.(delivery.Chooser); {
 	case r.Settled != nil && (w.Prompt != nil || d.escalates()):
 		j.State, j.Detail = fleet.Withdrawn, "dealt with by "+r.Settled.By
+	case to.People && r.sparesPeople:
+		j.State, j.Detail = fleet.Skipped, "the agent is muted for people"
 	case to.People && set && !enabled:
 		j.State, j.Detail = fleet.Skipped, "statuses."+string(w.Status)+".enabled is false"
 	// For people who are told at once, the quiet rules decide whether an idle notice is a welcome reminder.

@@ -31,6 +31,8 @@ type Command struct {
 	Named *wake.Prompt
 	// Awaited is the oldest prompt that the relay believes open. It can be stale.
 	Awaited *wake.Prompt
+	// BeforeKeys, if set, is called before each key and paste.
+	BeforeKeys func()
 }
 
 // Witness reports the agent's events. Each method blocks until its event has come, since Run began
@@ -47,7 +49,7 @@ func Run(ctx context.Context, a Agent, c Command, w Witness) (lines []string, er
 	if err := fleet.CheckSend(c.Verb, c.Text); err != nil {
 		return nil, err
 	}
-	d := &driver{Agent: a, habits: a.Terminal.Habits(), witness: w}
+	d := &driver{Agent: a, habits: a.Terminal.Habits(), witness: w, beforeKeys: c.BeforeKeys}
 	if err := d.refuseShell(fleet.AsTyped(c.Text), c.Raw); err != nil {
 		return nil, err
 	}

@@ -35,8 +35,9 @@ var errNoChange = errors.New("no change")
 
 type driver struct {
 	Agent
-	habits  program.Habits
-	witness Witness
+	habits     program.Habits
+	witness    Witness
+	beforeKeys func()
 }
 
 // view is one reading of the screen.
@@ -156,15 +157,20 @@ func (d *driver) settle(ctx context.Context, v view) error {
 }
 
 func (d *driver) press(ctx context.Context, key pane.Key) error {
-	ctx, cancel := context.WithTimeout(ctx, callTime)
-	defer cancel()
-	return d.Pane.Press(ctx, key)
+	return d.send(ctx, func(ctx context.Context) error { return d.Pane.Press(ctx, key) })
 }
 
 func (d *driver) paste(ctx context.Context, text string) error {
+	return d.send(ctx, func(ctx context.Context) error { return d.Pane.Paste(ctx, d.Terminal.Padded(text)) })
+}
+
+func (d *driver) send(ctx context.Context, call func(context.Context) error) error {
+	if d.beforeKeys != nil {
+		d.beforeKeys()
+	}
 	ctx, cancel := context.WithTimeout(ctx, callTime)
 	defer cancel()
-	return d.Pane.Paste(ctx, d.Terminal.Padded(text))
+	return call(ctx)
 }
 
 // lasting is true once holds has been for echoTime without a break.
