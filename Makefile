@@ -5,7 +5,7 @@ BIN = bin
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 export PREFIX DESTDIR
 
-.PHONY: build generate share test demo bench cover install uninstall dist
+.PHONY: build generate share quick test race demo bench cover install uninstall dist
 
 build:
 	go build -trimpath -ldflags '$(LDFLAGS)' -o '$(BIN)/' ./cmd/wakerelay
@@ -23,6 +23,15 @@ generate:
 # Tests run the built programs, which Go's test cache cannot see. With -trimpath they share the build's cache.
 test:
 	go test -trimpath -count=1 $(TESTFLAGS) ./...
+
+quick:
+	go test -trimpath -short $(TESTFLAGS) ./...
+
+# A package counts as concurrent when its own code starts a goroutine or takes a lock. The relay that tests start is built
+# with the detector too, and the end-to-end tests exercise its parts together.
+CONCURRENT = $(sort $(dir $(shell git grep -lE 'go func|\.Go\(|sync\.[A-Z]|AfterFunc' -- '*.go' ':!*_test.go' ':!internal/testing')))
+race:
+	WAKERELAY_TEST_RACE=1 go test -trimpath -race -count=1 -timeout 20m $(TESTFLAGS) $(addprefix ./,$(CONCURRENT)) ./internal/testing/e2e
 
 demo: build
 	@sh testdata/demo.sh '$(BIN)'

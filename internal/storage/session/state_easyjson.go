@@ -4,8 +4,10 @@ package session
 
 import (
 	json "encoding/json"
+
 	jlexer "github.com/mailru/easyjson/jlexer"
 	jwriter "github.com/mailru/easyjson/jwriter"
+
 	proc "github.com/wakerelay/wakerelay/internal/system/proc"
 	pane "github.com/wakerelay/wakerelay/pane"
 	wake "github.com/wakerelay/wakerelay/wake"
@@ -80,7 +82,7 @@ func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession(in 
 						out.Prompts = []Prompt{}
 					}
 				} else {
-					out.Prompts = (out.Prompts)[:0]
+					out.Prompts = out.Prompts[:0]
 				}
 				for !in.IsDelim(']') {
 					var v1 Prompt
@@ -107,7 +109,7 @@ func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession(in 
 						out.Seen = []Seen{}
 					}
 				} else {
-					out.Seen = (out.Seen)[:0]
+					out.Seen = out.Seen[:0]
 				}
 				for !in.IsDelim(']') {
 					var v2 Seen
@@ -127,6 +129,7 @@ func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession(in 
 		in.Consumed()
 	}
 }
+
 func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalStorageSession(out *jwriter.Writer, in State) {
 	out.RawByte('{')
 	first := true
@@ -238,6 +241,7 @@ func (v State) MarshalEasyJSON(w *jwriter.Writer) {
 func (v *State) UnmarshalEasyJSON(l *jlexer.Lexer) {
 	easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession(l, v)
 }
+
 func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession4(in *jlexer.Lexer, out *Seen) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -273,6 +277,7 @@ func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession4(in
 		in.Consumed()
 	}
 }
+
 func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalStorageSession4(out *jwriter.Writer, in Seen) {
 	out.RawByte('{')
 	first := true
@@ -294,6 +299,7 @@ func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalStorageSession4(ou
 	}
 	out.RawByte('}')
 }
+
 func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession3(in *jlexer.Lexer, out *Prompt) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -339,6 +345,7 @@ func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession3(in
 		in.Consumed()
 	}
 }
+
 func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalStorageSession3(out *jwriter.Writer, in Prompt) {
 	out.RawByte('{')
 	first := true
@@ -385,6 +392,7 @@ func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalStorageSession3(ou
 	}
 	out.RawByte('}')
 }
+
 func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession2(in *jlexer.Lexer, out *End) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -420,6 +428,7 @@ func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession2(in
 		in.Consumed()
 	}
 }
+
 func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalStorageSession2(out *jwriter.Writer, in End) {
 	out.RawByte('{')
 	first := true
@@ -452,6 +461,7 @@ func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalStorageSession2(ou
 	}
 	out.RawByte('}')
 }
+
 func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession1(in *jlexer.Lexer, out *Turn) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -499,6 +509,7 @@ func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession1(in
 		in.Consumed()
 	}
 }
+
 func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalStorageSession1(out *jwriter.Writer, in Turn) {
 	out.RawByte('{')
 	first := true
@@ -550,6 +561,7 @@ func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalStorageSession1(ou
 	}
 	out.RawByte('}')
 }
+
 func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out *wake.Activity) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -591,6 +603,7 @@ func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out
 		in.Consumed()
 	}
 }
+
 func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayWake(out *jwriter.Writer, in wake.Activity) {
 	out.RawByte('{')
 	first := true
@@ -627,6 +640,7 @@ func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayWake(out *jwriter.Writer, 
 	}
 	out.RawByte('}')
 }
+
 func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalSystemProc(in *jlexer.Lexer, out *proc.ID) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -660,6 +674,7 @@ func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalSystemProc(in *jle
 		in.Consumed()
 	}
 }
+
 func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalSystemProc(out *jwriter.Writer, in proc.ID) {
 	out.RawByte('{')
 	first := true
@@ -676,6 +691,7 @@ func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalSystemProc(out *jw
 	}
 	out.RawByte('}')
 }
+
 func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayPane(in *jlexer.Lexer, out *pane.Ref) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -721,6 +737,7 @@ func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayPane(in *jlexer.Lexer, out
 		in.Consumed()
 	}
 }
+
 func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayPane(out *jwriter.Writer, in pane.Ref) {
 	out.RawByte('{')
 	first := true

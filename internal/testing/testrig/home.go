@@ -50,6 +50,9 @@ func NewBareHome(t testing.TB) *Home {
 	if coverDir() != "" {
 		h.Setenv("GOCOVERDIR", coverDir())
 	}
+	if racing() {
+		h.Setenv("GORACE", "atexit_sleep_ms=0 log_path="+root+"/race")
+	}
 	t.Cleanup(h.clean)
 	for _, dir := range []string{h.Dir, h.Project, h.Path, root + "/run"} {
 		h.check(os.Mkdir(dir, 0o700))
@@ -175,6 +178,10 @@ func (h *Home) clean() {
 	// A relay that is stopped, not killed, writes its coverage.
 	if _, err := os.Stat(h.Dirs.Socket()); err == nil {
 		h.Run("stop")
+	}
+	races, _ := filepath.Glob(h.Root + "/race.*")
+	for _, report := range races {
+		h.T.Errorf("a program had a data race:\n%s", h.Read(report))
 	}
 	_ = h.Command("tmux", "kill-server").Run()
 	Eventually(h.T, "the test's processes to end", func() bool {

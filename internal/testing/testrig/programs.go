@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -32,10 +33,16 @@ var root = func() string {
 // coverDir is set by `make cover`, which counts the built programs too.
 func coverDir() string { return os.Getenv("WAKERELAY_TEST_COVER") }
 
+// racing is set by `make race`, which builds wakerelay with the race detector.
+func racing() bool { return os.Getenv("WAKERELAY_TEST_RACE") != "" }
+
 var build = sync.OnceValues(func() (string, error) {
 	dir, flags := filepath.Join(Root(), "bin", "test"), []string{"build", "-trimpath", "-buildvcs=false"}
 	if coverDir() != "" {
 		dir, flags = dir+"-cover", append(flags, "-cover", "-coverpkg=./...")
+	}
+	if racing() {
+		dir += "-race"
 	}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return "", err
@@ -46,10 +53,16 @@ var build = sync.OnceValues(func() (string, error) {
 		return "", err
 	}
 	defer lock.Close()
-	cmd := exec.Command("go", append(flags, "-ldflags=-s -w", "-o", dir+"/", "./cmd/...")...)
-	cmd.Dir = Root()
-	if output, err := cmd.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("go build: %w\n%s", err, output)
+	builds := [][]string{{"./cmd/..."}}
+	if racing() {
+		builds = [][]string{{"-race", "./cmd/wakerelay"}, {"./cmd/wakerelay-hook"}}
+	}
+	for _, what := range builds {
+		cmd := exec.Command("go", slices.Concat(flags, []string{"-ldflags=-s -w", "-o", dir + "/"}, what)...)
+		cmd.Dir = Root()
+		if output, err := cmd.CombinedOutput(); err != nil {
+			return "", fmt.Errorf("go build: %w\n%s", err, output)
+		}
 	}
 	return dir, nil
 })
