@@ -14,6 +14,8 @@ import (
 	"strings"
 	"time"
 
+	guard "github.com/wakerelay/wakerelay/internal/guard/settings"
+
 	"github.com/wakerelay/wakerelay/internal/fleet/names"
 	"github.com/wakerelay/wakerelay/wake"
 )
@@ -29,7 +31,7 @@ type Config struct {
 	Agents       []Agent                `toml:"agents"`
 	Relay        Relay                  `toml:"relay"`
 	Destinations map[string]Destination `toml:"destinations"`
-	Guard        Guard                  `toml:"guard"`
+	Guard        guard.Guard            `toml:"guard"`
 	People
 	// Warnings are the likely slips in the file. They do not make it bad.
 	Warnings Mistakes `toml:"-"`
@@ -74,7 +76,7 @@ func Defaults() *Config {
 				"connection refused", "unauthorized", "authentication failed",
 			},
 		},
-		Guard:  defaultGuard(),
+		Guard:  guard.Defaults(),
 		People: defaultPeople(),
 	}
 }
@@ -127,6 +129,6 @@ func (c *Config) check(report *Report) {
 		destination.check(report.In("destinations." + name))
 		c.Destinations[name] = destination
 	}
-	c.Guard.check(report.In("guard"))
+	checkGuard(report.In("guard"), &c.Guard)
 	c.People.check(report)
 }

@@ -1,122 +1,19 @@
 package registry
 
 import (
-	"path"
 	"regexp/syntax"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/wakerelay/wakerelay/internal/guard/code"
+	guard "github.com/wakerelay/wakerelay/internal/guard/settings"
 )
 
-// Guard is the [guard] table.
-type Guard struct {
-	Enabled bool `toml:"enabled"`
-	// Timeout bounds the programs that the checks of one call start.
-	Timeout Duration `toml:"timeout"`
-	// Codes sets the level of a code, or of all that fit a glob such as "COMMIT_*".
-	Codes             map[string]code.Level `toml:"codes"`
-	ProtectedBranches []string              `toml:"protected_branches"`
-	BlockedFiles      []string              `toml:"blocked_files"`
-	AllowedRemotes    []string              `toml:"allowed_remotes"`
-	BranchPattern     string                `toml:"branch_pattern"`
-	MergeMethods      []string              `toml:"merge_methods"`
-	Secrets           GuardSecrets          `toml:"secrets"`
-	Commit            GuardCommit           `toml:"commit"`
-	PullRequest       GuardPullRequest      `toml:"pull_request"`
-	Exceptions        GuardExceptions       `toml:"exceptions"`
-	Rules             []GuardRule           `toml:"rules"`
-}
-
-// GuardSecrets is the allow-list: regular expressions for values, and globs for files.
-type GuardSecrets struct {
-	Allow      []string `toml:"allow"`
-	AllowPaths []string `toml:"allow_paths"`
-}
-
-// GuardCommit holds the conventions for commit messages.
-type GuardCommit struct {
-	Types       []string `toml:"types"`
-	TitleMax    int      `toml:"title_max"`
-	BodyLineMax int      `toml:"body_line_max"`
-	Forbidden   []string `toml:"forbidden"`
-}
-
-// GuardPullRequest holds the conventions for pull requests.
-type GuardPullRequest struct {
-	TitleMax int      `toml:"title_max"`
-	Sections []string `toml:"sections"`
-}
-
-// GuardExceptions says which denials an exception token may turn into warnings, and how often.
-type GuardExceptions struct {
-	Codes     []string `toml:"codes"`
-	MinReason int      `toml:"min_reason"`
-	PerHour   int      `toml:"per_hour"`
-	PerDay    int      `toml:"per_day"`
-}
-
-// GuardRule is a user's own validator.
-type GuardRule struct {
-	Code    string     `toml:"code"`
-	Level   code.Level `toml:"level"`
-	Message string     `toml:"message"`
-	Hint    string     `toml:"hint"`
-	When    Predicate  `toml:"when"`
-}
-
-// Predicate holds when every key that it has does; a list holds when one of its entries does.
-type Predicate struct {
-	Event     []string    `toml:"event"`
-	Tool      []string    `toml:"tool"`
-	Command   []string    `toml:"command"`
-	Extension []string    `toml:"extension"`
-	Path      []string    `toml:"path"`
-	Content   []string    `toml:"content"`
-	And       []Predicate `toml:"and"`
-	Or        []Predicate `toml:"or"`
-	Not       *Predicate  `toml:"not"`
-}
-
-// ProjectGuard is what a project file may say under [guard]. All of it adds to the user's settings.
-type ProjectGuard struct {
-	// Enabled is read only to say that it has no effect.
-	Enabled           *bool                 `toml:"enabled"`
-	Codes             map[string]code.Level `toml:"codes"`
-	ProtectedBranches []string              `toml:"protected_branches"`
-	BlockedFiles      []string              `toml:"blocked_files"`
-	Rules             []GuardRule           `toml:"rules"`
-}
-
-// GuardEvent is the one event that the guard is asked about.
-const GuardEvent = "PreToolUse"
-
-func defaultGuard() Guard {
-	return Guard{
-		Timeout:           Duration{3 * time.Second},
-		ProtectedBranches: []string{"main", "master"},
-		BlockedFiles: []string{
-			".env", ".env.*", "!*.{example,sample,template,tmpl,tpl,dist,schema,defaults}", "!.env.{example,sample,schema}.*", "!.env.d.ts",
-			"id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "*.key", "*.pem", "*.p12", "*.pfx", "*.ppk",
-			".netrc", ".pgpass", ".pypirc", ".git-credentials", "*.tfstate", "*.tfstate.*",
-		},
-		AllowedRemotes: []string{"origin", "upstream"},
-		BranchPattern:  `^[a-z]+/[a-z0-9][a-z0-9._/-]*$`,
-		MergeMethods:   []string{"squash"},
-		Commit: GuardCommit{
-			Types:    []string{"build", "chore", "ci", "docs", "feat", "fix", "perf", "refactor", "revert", "style", "test"},
-			TitleMax: 72, BodyLineMax: 72,
-		},
-		PullRequest: GuardPullRequest{TitleMax: 72},
-		Exceptions:  GuardExceptions{MinReason: 10, PerHour: 3, PerDay: 10},
-	}
-}
-
-func (g *Guard) check(report *Report) {
+func checkGuard(report *Report, g *guard.Guard) {
+	warnOfSlips(report, g.Lists())
 	known := checkRules(report, g.Rules)
 	checkLevels(report.In("codes"), g.Codes, known)
 	for _, pattern := range g.Exceptions.Codes {
@@ -128,7 +25,7 @@ func (g *Guard) check(report *Report) {
 	checkGlobs(report, "secrets.allow_paths", g.Secrets.AllowPaths)
 	checkExpressions(report, "secrets.allow", g.Secrets.Allow...)
 	checkExpressions(report, "commit.forbidden", g.Commit.Forbidden...)
-	defaults := defaultGuard()
+	defaults := guard.Defaults()
 	if g.BranchPattern != defaults.BranchPattern {
 		checkExpressions(report, "branch_pattern", g.BranchPattern)
 	}
@@ -152,7 +49,8 @@ func (g *Guard) check(report *Report) {
 	}
 }
 
-func (g *ProjectGuard) check(report *Report) {
+func checkProjectGuard(report *Report, g *guard.Project) {
+	warnOfSlips(report, g.Lists())
 	if g.Enabled != nil {
 		report.Add("enabled", "only the user's config turns the guard on or off")
 	}
@@ -167,7 +65,7 @@ func (g *ProjectGuard) check(report *Report) {
 }
 
 // checkRules returns every code that there is, the built-in ones included.
-func checkRules(report *Report, rules []GuardRule) []string {
+func checkRules(report *Report, rules []guard.Rule) []string {
 	known := make([]string, 0, len(code.Catalogue)+len(rules))
 	for i := range code.Catalogue {
 		known = append(known, code.Catalogue[i].Code)
@@ -186,29 +84,29 @@ func checkRules(report *Report, rules []GuardRule) []string {
 			in.Add("message", "every rule needs one")
 		}
 		in.Word("level", (*string)(&rule.Level), "off", "warn", "deny")
-		rule.When.check(in, "when")
+		checkPredicate(in, "when", &rule.When)
 	}
 	return known
 }
 
-func (p *Predicate) check(report *Report, key string) {
+func checkPredicate(report *Report, key string, p *guard.Predicate) {
 	if len(p.Event)+len(p.Tool)+len(p.Command)+len(p.Extension)+len(p.Path)+len(p.Content)+len(p.And)+len(p.Or) == 0 && p.Not == nil {
 		report.Add(key, "needs one of event, tool, command, extension, path, content, and, or, not")
 	}
 	in := report.In(key)
-	words(in, "event", p.Event, []string{GuardEvent})
+	words(in, "event", p.Event, []string{guard.Event})
 	checkGlobs(in, "tool", p.Tool)
 	checkGlobs(in, "command", p.Command)
 	checkGlobs(in, "path", p.Path)
 	checkExpressions(in, "content", p.Content...)
 	for i := range p.And {
-		p.And[i].check(in, "and."+strconv.Itoa(i))
+		checkPredicate(in, "and."+strconv.Itoa(i), &p.And[i])
 	}
 	for i := range p.Or {
-		p.Or[i].check(in, "or."+strconv.Itoa(i))
+		checkPredicate(in, "or."+strconv.Itoa(i), &p.Or[i])
 	}
 	if p.Not != nil {
-		p.Not.check(in, "not")
+		checkPredicate(in, "not", p.Not)
 	}
 }
 
@@ -224,15 +122,9 @@ func checkLevels(report *Report, levels map[string]code.Level, known []string) {
 }
 
 func checkCode(report *Report, key, pattern string, known []string) {
-	if !slices.ContainsFunc(known, func(name string) bool { return CodeFits(pattern, name) }) {
+	if !slices.ContainsFunc(known, func(name string) bool { return code.Fits(pattern, name) }) {
 		report.Add(key, "%q is not a code%s", pattern, Suggest(pattern, known))
 	}
-}
-
-// CodeFits is true when pattern, a code or a glob in any letter case, names the code.
-func CodeFits(pattern, name string) bool {
-	fits, _ := path.Match(strings.ToUpper(pattern), name)
-	return fits
 }
 
 func checkGlobs(report *Report, key string, patterns []string) {
@@ -248,6 +140,22 @@ func checkExpressions(report *Report, key string, expressions ...string) {
 	for i, expression := range expressions {
 		if _, err := syntax.Parse(expression, syntax.Perl); err != nil || expression == "" {
 			report.Add(key, "entry %d is not a valid regular expression", i+1)
+		}
+	}
+}
+
+// warnOfSlips names the entries that the guard reads otherwise than they are written, and those that can fit nothing.
+func warnOfSlips(report *Report, lists []guard.List) {
+	for _, list := range lists {
+		for _, entry := range *list.Entries {
+			switch meant := list.Meant(entry); {
+			case strings.HasSuffix(list.Key, ".tool") && strings.Contains(entry, "(") && !strings.Contains(entry, "|"):
+				report.Warn(list.Key, "%q fits no tool; write only its name here, and the rest under command or path", entry)
+			case meant != nil:
+				report.Warn(list.Key, "%q is taken to mean %s; write that", entry, quoteAll(meant))
+			case list.Key == "protected_branches" && (strings.HasPrefix(entry, "!") || strings.ContainsAny(entry, `~:()\`)):
+				report.Warn(list.Key, `%q fits no branch; write a name, or a glob such as "release/*"`, entry)
+			}
 		}
 	}
 }

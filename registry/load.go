@@ -5,6 +5,8 @@ import (
 	"io/fs"
 	"reflect"
 
+	guard "github.com/wakerelay/wakerelay/internal/guard/settings"
+
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/wakerelay/wakerelay/internal/system/files"
@@ -37,6 +39,8 @@ func Parse(name string, data []byte, kinds ...Kind) (config *Config, err error) 
 		}
 	})
 	config.addDefaultDestinations(kinds)
+	config.Guard.Rules = soundRules(config.Guard.Rules, data, err)
+	guard.Mend(config.Guard.Lists())
 	return config, err
 }
 

@@ -218,7 +218,7 @@ func TestAPathWhoseBackslashesAreEscapesIsWarnedOf(t *testing.T) {
 
 func TestAByteThatIsNotUTF8CostsNoGuardRule(t *testing.T) {
 	config, err := Load(saved(t, "config.toml", "[guard]\nenabled = true\n[[guard.rules]]\ncode = 'MINE'\n# caf\xe9\nmessage = 'No.'\nwhen.command = ['make']\n"))
-	if err == nil || !config.Guard.Enabled || len(SoundRules(config.Guard.Rules, err)) != 1 {
+	if err == nil || !config.Guard.Enabled || len(config.Guard.Rules) != 1 {
 		t.Errorf("%v with %+v", err, config.Guard)
 	}
 }

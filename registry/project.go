@@ -4,6 +4,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	guard "github.com/wakerelay/wakerelay/internal/guard/settings"
 )
 
 // ProjectFile is the name of a project's own settings.
@@ -13,11 +15,11 @@ const ProjectFile = ".wakerelay.toml"
 // the language, capture sizes and stricter guard rules.
 type Project struct {
 	// File is empty when the project has none.
-	File         string       `toml:"-"`
-	Version      int          `toml:"version"`
-	Language     string       `toml:"language"`
-	HookSettings Overrides    `toml:"hook_settings"`
-	Guard        ProjectGuard `toml:"guard"`
+	File         string        `toml:"-"`
+	Version      int           `toml:"version"`
+	Language     string        `toml:"language"`
+	HookSettings Overrides     `toml:"hook_settings"`
+	Guard        guard.Project `toml:"guard"`
 	// Warnings are the likely slips in the file. They do not make it bad.
 	Warnings Mistakes `toml:"-"`
 }
@@ -36,6 +38,8 @@ func LoadProject(dir string) (*Project, error) {
 				project.Warnings, err = parse(file, data, project, project.check)
 			}
 			project.dropForbidden()
+			project.Guard.Rules = soundRules(project.Guard.Rules, data, err)
+			guard.Mend(project.Guard.Lists())
 			return project, err
 		}
 		parent := filepath.Dir(dir)
@@ -72,5 +76,5 @@ func (p *Project) check(report *Report) {
 	}
 	p.dropForbidden()
 	p.HookSettings.check(in)
-	p.Guard.check(report.In("guard"))
+	checkProjectGuard(report.In("guard"), &p.Guard)
 }

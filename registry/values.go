@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/wakerelay/wakerelay/internal/system/files"
+	"github.com/wakerelay/wakerelay/internal/text/plain"
 )
 
 // Duration is written like "90s", "2m" or "30d". It is a struct so that a bare number is refused.
@@ -17,18 +17,11 @@ type Duration struct{ time.Duration }
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (d *Duration) UnmarshalText(text []byte) error {
-	written := strings.ToLower(strings.ReplaceAll(string(text), " ", ""))
-	value, err := time.ParseDuration(written)
-	if days, ok := strings.CutSuffix(written, "d"); ok {
-		var count uint64
-		count, err = strconv.ParseUint(days, 10, 16)
-		value = time.Duration(count) * 24 * time.Hour
+	value, err := plain.ParseDuration(string(text))
+	if err == nil {
+		d.Duration = value
 	}
-	if err != nil || value < 0 {
-		return fmt.Errorf(`%q is not a duration such as "90s", "2m" or "30d"`, text)
-	}
-	d.Duration = value
-	return nil
+	return err
 }
 
 // MarshalText implements encoding.TextMarshaler.

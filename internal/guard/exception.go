@@ -13,6 +13,8 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/wakerelay/wakerelay/internal/guard/settings"
+
 	"github.com/gofrs/flock"
 
 	"github.com/wakerelay/wakerelay/internal/guard/code"
@@ -20,7 +22,6 @@ import (
 	"github.com/wakerelay/wakerelay/internal/system/files"
 	"github.com/wakerelay/wakerelay/internal/system/paths"
 	"github.com/wakerelay/wakerelay/internal/text/plain"
-	"github.com/wakerelay/wakerelay/registry"
 )
 
 const maxReason = 200
@@ -88,7 +89,7 @@ func (c *inspection) token(name string) (reason string, found bool) {
 // ledger counts the exceptions of the last day, over all sessions.
 type ledger struct {
 	dirs   paths.Dirs
-	limits registry.GuardExceptions
+	limits settings.Exceptions
 	now    time.Time
 }
 

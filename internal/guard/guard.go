@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/wakerelay/wakerelay/internal/guard/settings"
+
 	"github.com/wakerelay/wakerelay/internal/guard/code"
 	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/internal/system/logfile"
@@ -50,7 +52,7 @@ func Active(s Setup) bool {
 	if s.Config != nil && s.Config.Guard.Enabled {
 		return true
 	}
-	return s.ConfigErr != nil && registry.AsksForGuard(s.Dirs.ConfigFile())
+	return s.ConfigErr != nil && asksForGuard(s.Dirs.ConfigFile())
 }
 
 // Check judges one call, and counts the exceptions that it grants.
@@ -93,7 +95,7 @@ func judge(ctx context.Context, s Setup, c Call, spend bool) (report Report) {
 
 // RuleTools lists the names and globs of tools that the user's rules ask for.
 // The guard has to be shown calls of these, besides every call that runs a command or writes a file.
-func RuleTools(g registry.Guard) []string {
+func RuleTools(g settings.Guard) []string {
 	var tools []string
 	for _, rule := range g.Rules {
 		tools = append(tools, toolsNamed(&rule.When)...)

@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -50,7 +51,7 @@ type file struct {
 }
 
 func inspect(ctx context.Context, c Call, policy *policy) *inspection {
-	call := &inspection{Call: c, policy: policy, ctx: ctx, deadline: time.Now().Add(policy.Timeout.Or(3 * time.Second))}
+	call := &inspection{Call: c, policy: policy, ctx: ctx, deadline: time.Now().Add(cmp.Or(policy.Timeout.Duration, 3*time.Second))}
 	switch {
 	case c.Oversized:
 		call.tooLarge = "The call's input is larger than 16 MiB."

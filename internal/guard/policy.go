@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wakerelay/wakerelay/internal/guard/settings"
+
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/wakerelay/wakerelay/internal/guard/code"
@@ -15,8 +17,8 @@ import (
 
 // policy is the user's settings with the project's additions. It copes with settings that have mistakes.
 type policy struct {
-	registry.Guard
-	project registry.ProjectGuard
+	settings.Guard
+	project settings.Project
 	// cwd is the agent's folder, for patterns with a folder in them.
 	cwd string
 }
@@ -29,7 +31,7 @@ func newPolicy(s Setup, cwd string) *policy {
 	if s.Project != nil {
 		p.project = s.Project.Guard
 	}
-	p.Rules = slices.Concat(registry.SoundRules(p.Rules, s.ConfigErr), registry.SoundRules(p.project.Rules, s.ProjectErr))
+	p.Rules = slices.Concat(p.Rules, p.project.Rules)
 	p.ProtectedBranches = slices.Concat(p.ProtectedBranches, p.project.ProtectedBranches)
 	return p
 }
@@ -56,7 +58,7 @@ func levelIn(levels map[string]code.Level, name string, level code.Level) code.L
 	for pattern, written := range levels {
 		set, ok := code.ParseLevel(written)
 		switch {
-		case !ok || !registry.CodeFits(pattern, name):
+		case !ok || !code.Fits(pattern, name):
 		case strings.EqualFold(pattern, name):
 			return set
 		case len(pattern) > longest:
@@ -69,7 +71,7 @@ func levelIn(levels map[string]code.Level, name string, level code.Level) code.L
 }
 
 func (p *policy) exceptable(name string) bool {
-	return slices.ContainsFunc(p.Exceptions.Codes, func(pattern string) bool { return registry.CodeFits(pattern, name) })
+	return slices.ContainsFunc(p.Exceptions.Codes, func(pattern string) bool { return code.Fits(pattern, name) })
 }
 
 func (p *policy) protects(branch string) bool { return anyFits(p.ProtectedBranches, branch) }
@@ -81,7 +83,7 @@ func (p *policy) blocks(path string) bool {
 
 // isPublicByDefault is true for a certificate or a public key that only the default list's "*.pem" blocks.
 func (p *policy) isPublicByDefault(path string) bool {
-	if filepath.Ext(path) != ".pem" || !slices.Equal(p.BlockedFiles, registry.Defaults().Guard.BlockedFiles) {
+	if filepath.Ext(path) != ".pem" || !slices.Equal(p.BlockedFiles, settings.Defaults().BlockedFiles) {
 		return false
 	}
 	content, _ := readFile(path)
@@ -89,6 +91,9 @@ func (p *policy) isPublicByDefault(path string) bool {
 }
 
 func fits(pattern, name string) bool {
+	if !strings.ContainsAny(pattern, `*?[{\`) {
+		return pattern == name
+	}
 	ok, _ := doublestar.Match(pattern, name)
 	return ok
 }

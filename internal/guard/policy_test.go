@@ -144,21 +144,21 @@ codes = { SKIP_HOOKS = "warn", MERGE_ADMIN = "deny" }
 func TestABrokenConfigKeepsTheGuardOnAndSaysSo(t *testing.T) {
 	u := newUser(t, "")
 	for config, active := range map[string]bool{
-		"oops\n[guard]\nenabled = true":                     true,
-		"\ufeffoops\r\n[ Guard ] # on\r\nEnabled=true\r\n":  true,
-		"oops\nguard.enabled = true":                        true,
-		"oops\nguard = { enabled = true }":                  true,
-		"[guard\nenabled = true":                            true,
-		"[guadr]\nenabled = true":                           true,
-		"[guard]\nenable = true":                            true,
-		"[guard]\nenabled = yes":                            true,
-		"[guard]\nenabled = 'true'":                         true,
-		"[guard]\nenabled = true\ncodes.SKIP_HOOKS = 'of'":  true,
-		"[guard]\nenabled = true\ncodes.SKIP_HOKS = 'off'":  true,
-		"[guard]\nenabled = true\nsecrets.allow = ['(']":    true,
-		"[guard]\nenabled = true\nblocked_files = ['[']":    true,
-		"[guard]\nenabled = true\ncommit.title_max = 0":     true,
-		"\xff\xfe" + utf16("[guard]\r\nenabled = true\r\n"): true,
+		"oops\n[guard]\nenabled = true":                             true,
+		"\ufeffoops\r\n[ Guard ] # on\r\nEnabled=true\r\n":          true,
+		"oops\nguard.enabled = true":                                true,
+		"oops\nguard = { enabled = true }":                          true,
+		"[guard\nenabled = true":                                    true,
+		"[guadr]\nenabled = true":                                   true,
+		"[guard]\nenable = true":                                    true,
+		"[guard]\nenabled = yes":                                    true,
+		"[guard]\nenabled = 'true'":                                 true,
+		"[guard]\nenabled = true\ncodes.SKIP_HOOKS = 'of'":          true,
+		"[guard]\nenabled = true\ncodes.SKIP_HOKS = 'off'":          true,
+		"[guard]\nenabled = true\nsecrets.allow = ['(']":            true,
+		"[guard]\nenabled = true\nblocked_files = ['[']":            true,
+		"[guard]\nenabled = true\ncommit.title_max = 0":             true,
+		"\xff\xfe" + utf16("oops\r\n[guard]\r\nenabled = true\r\n"): true,
 		"oops":                                     false,
 		"oops\n[guard]\nenabled = false":           false,
 		"oops\n[guard]\n# enabled = true":          false,
@@ -195,5 +195,43 @@ func TestARuleWithAMistakeIsLeftOut(t *testing.T) {
 		if verdict := u.check(u.bash("ls; terraform destroy")); !slices.Equal(verdict.Codes, []string{"NO_DESTROY"}) || verdict.Notice == "" {
 			t.Errorf("%s: %+v", when, verdict)
 		}
+	}
+}
+
+func TestASlipInAListProtectsWhatWasMeantAndIsNamed(t *testing.T) {
+	rule := func(when string) string { return "rules = [{code = 'OWN', message = 'No.', when = {" + when + "}}]" }
+	for _, c := range []struct{ setting, want, command string }{
+		{`protected_branches = ["main, release/*"]`, "FORCE_PUSH", "git push -f origin release/1"},
+		{`protected_branches = ["dev main"]`, "FORCE_PUSH", "git push -f origin main"},
+		{`protected_branches = ["refs/heads/main"]`, "FORCE_PUSH", "git push -f origin main"},
+		{`protected_branches = ["origin/main"]`, "DELETE_BRANCH", "git push origin :main"},
+		{`protected_branches = [" Main"]`, "FORCE_PUSH", "git push -f origin main"},
+		{`protected_branches = ["release/"]`, "FORCE_PUSH", "git push -f origin release/1/2"},
+		{`protected_branches = ['^(main|release/.*)$']`, "FORCE_PUSH", "git push -f origin release/1"},
+		{`protected_branches = ["!dev"]`, "pass", "git push -f origin main"},
+		{`blocked_files = [".env,*.db"]`, "BLOCKED_FILE", "git add a.db"},
+		{`blocked_files = [".env *.db"]`, "BLOCKED_FILE", "git add a.db"},
+		{`blocked_files = ['\.db$']`, "BLOCKED_FILE", "git add a.db"},
+		{`blocked_files = ['config\secrets.yml']`, "BLOCKED_FILE", "git add config/secrets.yml"},
+		{`secrets.allow_paths = ["fixtures/, docs/"]`, "pass", "echo " + token + " > docs/a"},
+		{"codes.REMOTE_NOT_ALLOWED = 'deny'\nallowed_remotes = ['origin, fork']", "pass", "git push fork"},
+		{"codes.COMMIT_TITLE = 'deny'\ncommit.types = ['feat:, fix:']", "pass", "git commit -m 'fix: it'"},
+		{rule(`tool = ["Write|Bash"]`), "OWN", "ls"},
+		{rule(`tool = ["Bash(rm:*)"]`), "pass", "ls"},
+		{rule(`command = ["make deploy, /usr/bin/helm"]`), "OWN", "helm list"},
+		{rule(`or = [{extension = ["go, ts"]}]`), "OWN", "touch a.ts"},
+		{rule(`path = ["$HOME/notes/"]`), "OWN", "touch ~/notes/a"},
+	} {
+		u := newUser(t, c.setting)
+		u.expect(c.want, u.bash(c.command))
+		if warnings := u.setup().Config.Warnings; len(warnings) != 1 || warnings[0].Line < 4 {
+			t.Errorf("%s: %v", c.setting, warnings)
+		}
+	}
+	u := newUser(t, `protected_branches = ["{main,dev}", "release/**", "Feature/X"]`+"\nblocked_files = ['*.{db,bak}', 'my notes.txt', '!/a/']\n"+rules)
+	u.Write(u.Project+"/"+registry.ProjectFile, "[guard]\nprotected_branches = ['refs/heads/stable']")
+	u.expect("FORCE_PUSH", u.bash("git push origin +stable"))
+	if setup := u.setup(); len(setup.Config.Warnings) > 0 || len(setup.Project.Warnings) != 1 {
+		t.Errorf("%v, %v", setup.Config.Warnings, setup.Project.Warnings)
 	}
 }

@@ -5,9 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wakerelay/wakerelay/internal/guard/settings"
+
 	"github.com/wakerelay/wakerelay/internal/guard/shell"
 	"github.com/wakerelay/wakerelay/internal/program"
-	"github.com/wakerelay/wakerelay/registry"
 )
 
 // subject is what a predicate is asked about: one step, and one of its files if it has any.
@@ -19,21 +20,21 @@ type subject struct {
 }
 
 // selects is true when when holds for the step, with any of its files.
-func selects(when *registry.Predicate, call *inspection, s *step) bool {
+func selects(when *settings.Predicate, call *inspection, s *step) bool {
 	if len(s.files) == 0 {
 		return subject{call: call, step: s}.holds(when)
 	}
 	return slices.ContainsFunc(s.files, func(f file) bool { return subject{call, s, f}.holds(when) })
 }
 
-func (s subject) holds(p *registry.Predicate) bool {
-	holds := func(inner registry.Predicate) bool { return s.holds(&inner) }
-	return some(p.Event, func(event string) bool { return strings.EqualFold(event, registry.GuardEvent) }) &&
+func (s subject) holds(p *settings.Predicate) bool {
+	holds := func(inner settings.Predicate) bool { return s.holds(&inner) }
+	return some(p.Event, func(event string) bool { return strings.EqualFold(event, settings.Event) }) &&
 		some(p.Tool, s.call.isTool) &&
 		some(p.Command, s.step.runs) &&
 		some(p.Extension, s.hasExtension) &&
 		(len(p.Path) == 0 || s.file.Path != "" && s.call.lists(p.Path, s.file.Path)) &&
-		!slices.ContainsFunc(p.And, func(inner registry.Predicate) bool { return !holds(inner) }) &&
+		!slices.ContainsFunc(p.And, func(inner settings.Predicate) bool { return !holds(inner) }) &&
 		some(p.Or, holds) &&
 		(p.Not == nil || !s.holds(p.Not)) &&
 		(len(p.Content) == 0 || s.hasContent(p.Content))
@@ -116,7 +117,7 @@ func (s *step) hasOption(option string) bool {
 }
 
 // toolsNamed lists the tools that a predicate asks for.
-func toolsNamed(p *registry.Predicate) []string {
+func toolsNamed(p *settings.Predicate) []string {
 	tools := slices.Clone(p.Tool)
 	for _, inner := range slices.Concat(p.And, p.Or) {
 		tools = append(tools, toolsNamed(&inner)...)

@@ -5,15 +5,16 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/wakerelay/wakerelay/internal/guard/settings"
+
 	"github.com/wakerelay/wakerelay/internal/guard/code"
 	"github.com/wakerelay/wakerelay/internal/program"
-	"github.com/wakerelay/wakerelay/registry"
 )
 
 // validator looks at the steps that its predicate selects, and gives findings of one code.
 type validator struct {
 	code  string
-	when  registry.Predicate
+	when  settings.Predicate
 	check func(*run, *step)
 	traits
 }
@@ -31,41 +32,41 @@ const (
 type commands = []string
 
 var validators = [...]validator{
-	{code.TooLarge, registry.Predicate{}, checkSize, once},
-	{code.Unchecked, registry.Predicate{}, checkFollowed, once},
-	{code.Secret, registry.Predicate{}, checkSecrets, once},
-	{code.Gitleaks, registry.Predicate{}, checkGitleaks, once | waits},
-	{code.Destroy, registry.Predicate{}, checkDestruction, once},
-	{code.DiscardWork, registry.Predicate{}, checkDiscard, once},
-	{code.SkipHooks, registry.Predicate{}, checkHooks, 0},
-	{code.ForcePush, registry.Predicate{Command: commands{"git push", "gh api", "gh repo sync"}}, checkForcePush, waits},
-	{code.DeleteBranch, registry.Predicate{Command: commands{"git push", "git update-ref", "gh api"}}, checkDeletion, 0},
-	{code.DeleteBranch, registry.Predicate{}, checkLocalDeletion, once},
-	{code.BlockedFile, registry.Predicate{Command: commands{"git add", "git update-index --add"}}, checkAdded, waits},
-	{code.Backticks, registry.Predicate{Command: commands{"git", "gh", "glab"}}, checkBackticks, 0},
-	{code.BackticksAny, registry.Predicate{}, checkAnyBackticks, once},
-	{code.CommitSignoff, registry.Predicate{Command: commands{"git commit"}}, checkSignoff, 0},
-	{code.CommitSigning, registry.Predicate{Command: commands{"git commit"}}, checkSigning, waits},
-	{code.CommitEmpty, registry.Predicate{Command: commands{"git commit"}}, checkStaged, waits},
-	{code.CommitTitle, registry.Predicate{Command: commands{"git commit"}}, checkCommitTitle, 0},
-	{code.CommitLength, registry.Predicate{Command: commands{"git commit"}}, checkCommitLength, 0},
-	{code.CommitForbidden, registry.Predicate{Command: commands{"git commit"}}, checkCommitForbidden, 0},
-	{code.RemoteUnknown, registry.Predicate{Command: commands{"git push", "git fetch", "git pull"}}, checkRemoteExists, waits},
-	{code.RemoteNotAllowed, registry.Predicate{Command: commands{"git push", "git fetch", "git pull"}}, checkRemoteAllowed, waits},
-	{code.BranchName, registry.Predicate{Command: commands{"git"}}, checkBranchName, 0},
-	{code.MergeMethod, registry.Predicate{Command: commands{"gh pr merge"}}, checkMergeMethod, 0},
-	{code.MergeAdmin, registry.Predicate{Command: commands{"gh pr merge"}}, checkMergeAdmin, 0},
-	{code.MergeMessage, registry.Predicate{Command: commands{"gh pr merge", "git merge"}}, checkMergeMessage, 0},
-	{code.PRTitle, registry.Predicate{Command: commands{"gh pr"}}, checkPRTitle, 0},
-	{code.PRBody, registry.Predicate{Command: commands{"gh pr"}}, checkPRBody, 0},
-	{code.FileMarkdown, registry.Predicate{Extension: []string{"md", "markdown"}}, checkFiles, waits},
-	{code.FileShellcheck, registry.Predicate{Path: []string{"*"}}, checkFiles, waits},
-	{code.FileTerraform, registry.Predicate{Extension: []string{"tf", "tfvars"}}, checkFiles, waits},
-	{code.FileActionlint, registry.Predicate{Path: []string{".github/workflows/*.{yml,yaml}"}}, checkFiles, waits},
-	{code.FileGofumpt, registry.Predicate{Extension: []string{"go"}}, checkFiles, waits},
-	{code.FileRuff, registry.Predicate{Extension: []string{"py", "pyi"}}, checkFiles, waits},
-	{code.FileOxlint, registry.Predicate{Extension: []string{"js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"}}, checkFiles, waits},
-	{code.FileRustfmt, registry.Predicate{Extension: []string{"rs"}}, checkFiles, waits},
+	{code.TooLarge, settings.Predicate{}, checkSize, once},
+	{code.Unchecked, settings.Predicate{}, checkFollowed, once},
+	{code.Secret, settings.Predicate{}, checkSecrets, once},
+	{code.Gitleaks, settings.Predicate{}, checkGitleaks, once | waits},
+	{code.Destroy, settings.Predicate{}, checkDestruction, once},
+	{code.DiscardWork, settings.Predicate{}, checkDiscard, once},
+	{code.SkipHooks, settings.Predicate{}, checkHooks, 0},
+	{code.ForcePush, settings.Predicate{Command: commands{"git push", "gh api", "gh repo sync"}}, checkForcePush, waits},
+	{code.DeleteBranch, settings.Predicate{Command: commands{"git push", "git update-ref", "gh api"}}, checkDeletion, 0},
+	{code.DeleteBranch, settings.Predicate{}, checkLocalDeletion, once},
+	{code.BlockedFile, settings.Predicate{Command: commands{"git add", "git update-index --add"}}, checkAdded, waits},
+	{code.Backticks, settings.Predicate{Command: commands{"git", "gh", "glab"}}, checkBackticks, 0},
+	{code.BackticksAny, settings.Predicate{}, checkAnyBackticks, once},
+	{code.CommitSignoff, settings.Predicate{Command: commands{"git commit"}}, checkSignoff, 0},
+	{code.CommitSigning, settings.Predicate{Command: commands{"git commit"}}, checkSigning, waits},
+	{code.CommitEmpty, settings.Predicate{Command: commands{"git commit"}}, checkStaged, waits},
+	{code.CommitTitle, settings.Predicate{Command: commands{"git commit"}}, checkCommitTitle, 0},
+	{code.CommitLength, settings.Predicate{Command: commands{"git commit"}}, checkCommitLength, 0},
+	{code.CommitForbidden, settings.Predicate{Command: commands{"git commit"}}, checkCommitForbidden, 0},
+	{code.RemoteUnknown, settings.Predicate{Command: commands{"git push", "git fetch", "git pull"}}, checkRemoteExists, waits},
+	{code.RemoteNotAllowed, settings.Predicate{Command: commands{"git push", "git fetch", "git pull"}}, checkRemoteAllowed, waits},
+	{code.BranchName, settings.Predicate{Command: commands{"git"}}, checkBranchName, 0},
+	{code.MergeMethod, settings.Predicate{Command: commands{"gh pr merge"}}, checkMergeMethod, 0},
+	{code.MergeAdmin, settings.Predicate{Command: commands{"gh pr merge"}}, checkMergeAdmin, 0},
+	{code.MergeMessage, settings.Predicate{Command: commands{"gh pr merge", "git merge"}}, checkMergeMessage, 0},
+	{code.PRTitle, settings.Predicate{Command: commands{"gh pr"}}, checkPRTitle, 0},
+	{code.PRBody, settings.Predicate{Command: commands{"gh pr"}}, checkPRBody, 0},
+	{code.FileMarkdown, settings.Predicate{Extension: []string{"md", "markdown"}}, checkFiles, waits},
+	{code.FileShellcheck, settings.Predicate{Path: []string{"*"}}, checkFiles, waits},
+	{code.FileTerraform, settings.Predicate{Extension: []string{"tf", "tfvars"}}, checkFiles, waits},
+	{code.FileActionlint, settings.Predicate{Path: []string{".github/workflows/*.{yml,yaml}"}}, checkFiles, waits},
+	{code.FileGofumpt, settings.Predicate{Extension: []string{"go"}}, checkFiles, waits},
+	{code.FileRuff, settings.Predicate{Extension: []string{"py", "pyi"}}, checkFiles, waits},
+	{code.FileOxlint, settings.Predicate{Extension: []string{"js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"}}, checkFiles, waits},
+	{code.FileRustfmt, settings.Predicate{Extension: []string{"rs"}}, checkFiles, waits},
 }
 
 // run is one validator at work on one call.
@@ -117,9 +118,12 @@ func runValidators(call *inspection) Report {
 		}
 	}
 	builtIn := call.Kind == program.CallCommand || call.Kind == program.CallWrite
-	for i := 0; builtIn && i < len(validators); i++ {
-		entry, _ := code.Lookup(validators[i].code)
-		start(&validators[i], entry)
+	for i, at := 0, 0; builtIn && i < len(validators); i++ {
+		// The two lists are in nearly the same order, so each search goes on where the last one ended.
+		for code.Catalogue[at].Code != validators[i].code {
+			at = (at + 1) % len(code.Catalogue)
+		}
+		start(&validators[i], code.Catalogue[at])
 	}
 	for i, entry := range call.ruleEntries() {
 		if when := call.Rules[i].When; builtIn || slices.ContainsFunc(toolsNamed(&when), call.isTool) {

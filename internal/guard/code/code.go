@@ -1,7 +1,10 @@
 // Package code is the catalogue of the guard's findings. Codes are stable: configs and exception tokens name them.
 package code
 
-import "strings"
+import (
+	"path"
+	"strings"
+)
 
 // Level is what a finding does.
 type Level string
@@ -136,4 +139,10 @@ func Lookup(code string) (Entry, bool) {
 		}
 	}
 	return Entry{}, false
+}
+
+// Fits is true when pattern, a code or a glob in any letter case, names the code.
+func Fits(pattern, name string) bool {
+	fits, _ := path.Match(strings.ToUpper(pattern), name)
+	return fits
 }

@@ -97,15 +97,17 @@ func (c *Command) noteHarms() {
 		c.noteAccess()
 	default:
 		if erasesDisk(name, c.Args) {
-			for _, arg := range c.Args {
-				if name == "diskutil" && strings.HasPrefix(arg, "disk") {
-					arg = "/dev/" + arg
-				}
-				if !strings.HasPrefix(arg, "-") {
-					c.harm(Overwrites, arg)
-				}
-			}
+			c.noteDisks()
 		}
+	}
+}
+
+func (c *Command) noteDisks() {
+	for _, name := range ParseOptions(c.Args, "").Operands {
+		if c.Name == "diskutil" && strings.HasPrefix(name, "disk") {
+			name = "/dev/" + name
+		}
+		c.harm(Overwrites, name)
 	}
 }
 
