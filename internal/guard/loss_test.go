@@ -79,6 +79,7 @@ func TestTheProjectIsKnownFromAnyOfItsFolders(t *testing.T) {
 		call.Cwd = u.Root + "/" + c.cwd
 		u.expect(c.want, call)
 	}
+	u.expect("pass", claudeCall("Bash", `{"command":"rm -rf bin"}`, ""))
 }
 
 func TestStashAndReflogCountOnlyWhenTheyHoldWork(t *testing.T) {

@@ -53,6 +53,11 @@ func isNameByte(c byte) bool {
 	return c == '_' || '0' <= c && c <= '9' || 'a' <= c|0x20 && c|0x20 <= 'z'
 }
 
+func lineLength(text string) int {
+	line, _, _ := strings.Cut(text, "\n")
+	return len(line)
+}
+
 func codeTokens(code string) []codeToken {
 	var tokens []codeToken
 	for code != "" {
@@ -60,7 +65,7 @@ func codeTokens(code string) []codeToken {
 		switch c := code[0]; {
 		case c == ' ' || c == '\t' || c == '\r' || c == '$':
 		case c == '#' || strings.HasPrefix(code, "// "):
-			length = strings.IndexByte(code+"\n", '\n')
+			length = lineLength(code)
 		case c == '"' || c == '\'' || c == '`':
 			quote := code[:1]
 			if triple := strings.Repeat(quote, 3); strings.HasPrefix(code, triple) {

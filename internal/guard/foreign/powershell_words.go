@@ -53,8 +53,8 @@ func (r *powerShellReader) command(words []word, piped bool) string {
 		value := shell.Unknown
 		if words = words[2:]; len(words) == 1 && (words[0].quoted || words[0].hasVariable || strings.Trim(words[0].text, "0123456789") == "") {
 			value = pathIn(words[0])
-		} else if line := r.command(words, false); line != "" {
-			value = `"$(` + line + `)"`
+		} else if len(words) < 2 || words[1].text != "=" {
+			value = `"$(` + cmp.Or(r.command(words, false), shell.Unknown) + `)"`
 		}
 		if strings.HasPrefix(strings.ToLower(name), "env:") {
 			return "export " + variableName(name) + "=" + value
@@ -99,7 +99,7 @@ func (r *powerShellReader) words() (words []word, redirection string) {
 		case r.rest[0] == '&':
 			r.rest = r.rest[1:]
 		case r.rest[0] == '#':
-			r.rest = r.rest[strings.IndexByte(r.rest+"\n", '\n'):]
+			r.rest = r.rest[lineLength(r.rest):]
 		case strings.HasPrefix(r.rest, "<#"):
 			_, r.rest, _ = strings.Cut(r.rest, "#>")
 		case strings.HasPrefix(r.rest, "`\n") || strings.HasPrefix(r.rest, "`\r\n"):

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -40,7 +41,7 @@ func (c *Command) harm(kind HarmKind, names ...string) {
 			continue
 		}
 		if !path.IsAbs(name) && !strings.HasPrefix(name, Unknown) {
-			name = c.Dir + "/" + name
+			name = cmp.Or(c.Dir, Unknown) + "/" + name
 		}
 		c.Harms = append(c.Harms, Harm{Kind: kind, Path: name})
 	}
