@@ -36,6 +36,7 @@ type rawTable map[string]any
 func (c *Config) decodeKinds(report *Report, data []byte, kinds []Kind) {
 	var file struct{ Destinations map[string]rawTable }
 	_ = toml.Unmarshal(data, &file) // the same tables were decoded a moment ago
+	known := schema{}
 	for name, destination := range c.Destinations {
 		table := rawTable{}
 		for _, key := range slices.Sorted(maps.Keys(file.Destinations[name])) {
@@ -45,21 +46,21 @@ func (c *Config) decodeKinds(report *Report, data []byte, kinds []Kind) {
 		destination.fingerprint = fmt.Sprintf("%.16x", sha256.Sum256(canonical))
 		in := report.In("destinations." + name)
 		in.table = table
-		destination.decodeKeys(in, kinds)
+		destination.decodeKeys(in, kinds, known)
 		c.Destinations[name] = destination
 	}
 }
 
-func (d *Destination) decodeKeys(report *Report, kinds []Kind) {
+func (d *Destination) decodeKeys(report *Report, kinds []Kind, known schema) {
 	d.chooseKind(report, kinds)
 	sound := d.Keys != nil
 	for _, key := range slices.Sorted(maps.Keys(report.table)) {
 		switch {
-		case typeOfKey(reflect.TypeFor[Destination](), key) != nil:
-		case d.Keys != nil && typeOfKey(reflect.TypeOf(d.Keys).Elem(), key) != nil:
+		case known.typeOfKey(reflect.TypeFor[Destination](), key) != nil:
+		case d.Keys != nil && known.typeOfKey(reflect.TypeOf(d.Keys).Elem(), key) != nil:
 			sound = decodeKey(report, key, d.Keys) && sound
 		default:
-			d.reportStrayKey(report, key, kinds)
+			d.reportStrayKey(report, key, kinds, known)
 		}
 	}
 	if sound {
@@ -90,7 +91,7 @@ func (d *Destination) chooseKind(report *Report, kinds []Kind) {
 func decodeKey(report *Report, key string, into Keys) (ok bool) {
 	root := reflect.TypeOf(into).Elem()
 	text, _ := toml.Marshal(rawTable{key: report.table[key]}) // it was read from TOML
-	mistakes := unknownKeys(root, writtenKeys(text))
+	mistakes, _ := checkAsWritten(root, text)                 // its warnings were given for the whole file
 	if err := toml.Unmarshal(text, into); err != nil {
 		mistakes = Mistakes{decodingMistake(text, root, err)}
 	}
@@ -105,20 +106,20 @@ func decodeKey(report *Report, key string, into Keys) (ok bool) {
 }
 
 // reportStrayKey only warns of a key that another kind has, because format 1 allows it in any destination.
-func (d *Destination) reportStrayKey(report *Report, key string, kinds []Kind) {
-	known := keyNames(reflect.TypeFor[Destination]())
+func (d *Destination) reportStrayKey(report *Report, key string, kinds []Kind, known schema) {
+	candidates := known.keyNames(reflect.TypeFor[Destination]())
 	var owners []string
 	for _, kind := range kinds {
-		names := keyNames(reflect.TypeOf(kind.NewKeys()).Elem())
+		names := known.keyNames(reflect.TypeOf(kind.NewKeys()).Elem())
 		if slices.Contains(names, key) {
 			owners = append(owners, kind.Type)
 		}
 		if d.Keys == nil || kind.Type == d.Type {
-			known = append(known, names...)
+			candidates = append(candidates, names...)
 		}
 	}
 	if owners == nil {
-		report.Add(key, "unknown key%s", Suggest(key, known))
+		report.Add(key, "unknown key%s", Suggest(key, candidates))
 	} else if d.Keys != nil {
 		report.Warn(key, "has no effect on a destination of type %s; it is a key of %s", d.Type, strings.Join(owners, ", "))
 	}

@@ -2,7 +2,7 @@ package registry
 
 import (
 	"bytes"
-	"slices"
+	"maps"
 	"strconv"
 	"strings"
 
@@ -16,40 +16,41 @@ type writtenKey struct {
 	// dotted is in lower case, and numbers the entries of arrays, as in "agents.0.agent_id".
 	dotted string
 	line   int
-	// garbledPath is true for a value such as "C:\tools", in which TOML has read a backslash as an escape.
-	garbledPath bool
 }
 
-// keyScanner lists the keys of a file in one pass. It counts lines itself, because the parser counts from the top for each key.
+// keyScanner visits the keys of a file in one pass. It counts lines itself, because the parser counts from the top for each key.
 type keyScanner struct {
 	parser       unstable.Parser
 	offset, line int
-	// entries counts the headers of each [[array]] so far.
+	// entries counts the headers of each [[array]] so far. Without it, keys get no dotted form, which spares the hook.
 	entries map[string]int
-	keys    []writtenKey
+	// onKey must copy the key's parts to keep them. onText is given each string value, and may be nil.
+	onKey  func(writtenKey)
+	onText func(key writtenKey, text []byte)
 }
 
-// writtenKeys lists the keys of a TOML file in order, as far as it parses.
-func writtenKeys(data []byte) []writtenKey {
-	s := keyScanner{line: 1, entries: map[string]int{}}
+// scan goes as far as the file parses.
+func (s *keyScanner) scan(data []byte) {
+	s.line = 1
 	s.parser.Reset(data)
-	var table writtenKey
+	table := writtenKey{parts: make([]string, 0, 8)}
 	for s.parser.NextExpression() {
 		if node := s.parser.Expression(); node.Kind == unstable.KeyValue {
-			s.addInline(s.add(table, node), node.Value())
+			s.visitValue(s.visitKey(table, node), node.Value())
 		} else {
-			table = s.add(writtenKey{}, node)
+			table = s.visitKey(writtenKey{parts: table.parts[:0]}, node)
 		}
 	}
-	return s.keys
 }
 
-func (s *keyScanner) add(table writtenKey, node *unstable.Node) writtenKey {
-	key := writtenKey{parts: slices.Clip(table.parts), dotted: table.dotted}
+func (s *keyScanner) visitKey(key writtenKey, node *unstable.Node) writtenKey {
 	for parts := node.Key(); parts.Next(); {
 		name, offset := string(parts.Node().Data), int(parts.Node().Raw.Offset)
 		s.line, s.offset = s.line+bytes.Count(s.parser.Data()[s.offset:offset], []byte("\n")), offset
 		key.parts, key.line = append(key.parts, name), s.line
+		if s.entries == nil {
+			continue
+		}
 		key.dotted = strings.TrimPrefix(key.dotted+"."+strings.ToLower(name), ".")
 		if node.Kind == unstable.ArrayTable && parts.IsLast() {
 			s.entries[key.dotted]++
@@ -58,28 +59,25 @@ func (s *keyScanner) add(table writtenKey, node *unstable.Node) writtenKey {
 			key.dotted += "." + strconv.Itoa(count-1)
 		}
 	}
-	s.keys = append(s.keys, key)
+	s.onKey(key)
 	return key
 }
 
-// addInline adds the keys inside { braces }.
-func (s *keyScanner) addInline(key writtenKey, value *unstable.Node) {
-	s.noteGarbledPath(value)
-	for i, children := 0, value.Children(); children.Next(); i++ {
-		switch child := children.Node(); child.Kind {
-		case unstable.String:
-			s.noteGarbledPath(child)
-		case unstable.KeyValue:
-			s.addInline(s.add(key, child), child.Value())
-		case unstable.InlineTable, unstable.Array:
-			s.addInline(writtenKey{parts: key.parts, dotted: key.dotted + "." + strconv.Itoa(i)}, child)
-		}
+// visitValue also finds the keys inside { braces }.
+func (s *keyScanner) visitValue(key writtenKey, value *unstable.Node) {
+	if value.Kind == unstable.String && s.onText != nil {
+		s.onText(key, value.Data)
 	}
-}
-
-func (s *keyScanner) noteGarbledPath(value *unstable.Node) {
-	if value.Kind == unstable.String && isGarbledPath(string(value.Data)) {
-		s.keys[len(s.keys)-1].garbledPath = true
+	for i, children := 0, value.Children(); children.Next(); i++ {
+		child, entry := children.Node(), key
+		if child.Kind == unstable.KeyValue {
+			s.visitValue(s.visitKey(key, child), child.Value())
+			continue
+		}
+		if s.entries != nil {
+			entry.dotted += "." + strconv.Itoa(i)
+		}
+		s.visitValue(entry, child)
 	}
 }
 
@@ -89,21 +87,22 @@ type Lines map[string]int
 // KeyLines finds the keys of a TOML file, as far as it parses.
 func KeyLines(data []byte) Lines {
 	lines := Lines{}
-	for _, key := range writtenKeys(mendUTF8(data)) {
-		lines[key.dotted] = key.line
-	}
+	scanner := keyScanner{entries: map[string]int{}, onKey: func(key writtenKey) { lines[key.dotted] = key.line }}
+	scanner.scan(mendUTF8(data))
 	return lines
 }
 
-// addImplied gives each table that has no header of its own the line of its first key.
-func (l Lines) addImplied(keys []writtenKey) {
-	for _, key := range keys {
-		for i, r := range key.dotted {
-			if r == '.' && l[key.dotted[:i]] == 0 {
-				l[key.dotted[:i]] = key.line
+// withImplied also gives each table that has no header of its own the line of its first key.
+func (l Lines) withImplied() Lines {
+	all := maps.Clone(l)
+	for key, line := range l {
+		for i, r := range key {
+			if table := key[:i]; r == '.' && l[table] == 0 && (all[table] == 0 || line < all[table]) {
+				all[table] = line
 			}
 		}
 	}
+	return all
 }
 
 // Nearest is the line of key, else of the closest table around it, else 0.

@@ -63,12 +63,11 @@ func parse[Root any](file string, data []byte, into *Root, check func(*Report)) 
 	}
 	found := encodingMistakes(data)
 	data = mendUTF8(data)
-	keys := writtenKeys(data)
-	warnings = garbledPaths(keys)
 	if err := toml.Unmarshal(data, into); err != nil {
 		found = append(found, decodingMistake(data, reflect.TypeFor[Root](), err))
 	} else {
-		found = append(found, unknownKeys(reflect.TypeFor[Root](), keys)...)
+		unknown, garbled := checkAsWritten(reflect.TypeFor[Root](), data)
+		found, warnings = append(found, unknown...), garbled
 		check(&Report{found: &found, warnings: &warnings})
 	}
 	if len(found)+len(warnings) == 0 {
@@ -80,7 +79,7 @@ func parse[Root any](file string, data []byte, into *Root, check func(*Report)) 
 			found[i].Key = lines.keyAt(mistake.Line)
 		}
 	}
-	lines.addImplied(keys)
+	lines = lines.withImplied()
 	found.place(file, lines)
 	warnings.place(file, lines)
 	return warnings, found.orNil()

@@ -120,6 +120,8 @@ func TestMistakesNameFileLineAndKey(t *testing.T) {
 		{"format =", "# caf\xe9\nformat =", `config.toml:20: the file is not UTF-8`},
 		{"format =", "enabled = True\nformat =", `config.toml:20: true and false are written in lower case`},
 		{"format =", "enabled = FALSE # for now\nformat =", `config.toml:20: true and false are written in lower case`},
+		{"\n\n", "\r\r", `config.toml:1: a line ends in CR alone`},
+		{"language", "```toml\nlanguage", `config.toml:1: a Markdown code fence`},
 		{"format =", "enabled = no\nformat =", `config.toml:20: a switch is written true or false`},
 		{"my-orchestrator", `C:\Users\me\boss.exe`, `config.toml:19: a backslash`},
 		{"my-orchestrator", `D:\work\`, `config.toml:19: a backslash`},

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"reflect"
+	"slices"
 	"sort"
 	"strings"
 	"unicode/utf8"
@@ -58,6 +59,10 @@ func describeSyntax(problem, line string) string {
 		return `a curly quote or dash, as word processors make them; use straight quotes (")`
 	case strings.Contains(problem, "U+00C2"):
 		return "a non-breaking space, as web pages have them; use an ordinary one"
+	case strings.Contains(strings.TrimSuffix(line, "\r"), "\r"):
+		return "a line ends in CR alone; save the file with LF or CRLF line endings"
+	case strings.HasPrefix(strings.TrimSpace(line), "```"):
+		return "a Markdown code fence was copied with the text; remove the lines that start with ```"
 	case strings.Contains(line, `\`) && !parses(line) && parses(strings.ReplaceAll(line, `\`, "/")):
 		return backslashAdvice
 	case !parses(line) && parses(strings.ToLower(line)):
@@ -75,23 +80,13 @@ func describeSyntax(problem, line string) string {
 const backslashAdvice = `a backslash between "double quotes" starts an escape; write a path or a pattern between 'single quotes', or double each backslash`
 
 // isGarbledPath is true for text that starts as a Windows path does, and has a control character where a backslash and a letter were.
-func isGarbledPath(text string) bool {
-	text = strings.TrimPrefix(text, "file:")
-	at := strings.IndexAny(text, "\b\t\n\f\r\x1b")
+func isGarbledPath(text []byte) bool {
+	at := slices.IndexFunc(text, func(b byte) bool { return b < ' ' })
 	if at < 0 {
 		return false
 	}
-	start, _, _ := strings.Cut(text[:at], `\`)
+	start, _, _ := strings.Cut(strings.TrimPrefix(string(text[:at]), "file:"), `\`)
 	return len(start) == 2 && start[1] == ':' || start == "." || start == ".." || start == "~"
-}
-
-func garbledPaths(keys []writtenKey) (warnings Mistakes) {
-	for _, key := range keys {
-		if key.garbledPath {
-			warnings = append(warnings, Mistake{Line: key.line, Key: strings.Join(key.parts, "."), Problem: backslashAdvice})
-		}
-	}
-	return warnings
 }
 
 func otherSwitchWords(line string) string {

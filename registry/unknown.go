@@ -1,81 +1,97 @@
 package registry
 
 import (
-	"iter"
 	"reflect"
 	"slices"
 	"strings"
 )
 
-// unknownKeys finds the keys for which the type root has no field. go-toml's strict mode would too,
-// but it goes through the whole file again for each, and cannot leave a destination's own keys to its kind.
-func unknownKeys(root reflect.Type, keys []writtenKey) (found Mistakes) {
+// checkAsWritten finds what decoding passes over: keys for which the type root has no field, and, as warnings, garbled paths.
+// go-toml's strict mode goes through the whole file again for each unknown key, and cannot leave a destination's keys to its kind.
+func checkAsWritten(root reflect.Type, data []byte) (unknown, warnings Mistakes) {
 	var last []string
-	for _, key := range keys {
-		if last != nil && len(key.parts) > len(last) && slices.Equal(key.parts[:len(last)], last) {
-			continue // it is inside a table that has just been reported
-		}
-		if problem := unknownPart(root, key.parts); problem != "" {
-			found, last = append(found, Mistake{Line: key.line, Key: strings.Join(key.parts, "."), Problem: problem}), key.parts
-		}
+	known := schema{}
+	at := func(key writtenKey, problem string) Mistake {
+		return Mistake{Line: key.line, Key: strings.Join(key.parts, "."), Problem: problem}
 	}
-	return found
+	scanner := keyScanner{
+		onKey: func(key writtenKey) {
+			if last != nil && len(key.parts) > len(last) && slices.Equal(key.parts[:len(last)], last) {
+				return // it is inside a table that has just been reported
+			}
+			if problem := known.unknownPart(root, key.parts); problem != "" {
+				unknown, last = append(unknown, at(key, problem)), slices.Clone(key.parts)
+			}
+		},
+		onText: func(key writtenKey, text []byte) {
+			if isGarbledPath(text) {
+				warnings = append(warnings, at(key, backslashAdvice))
+			}
+		},
+	}
+	scanner.scan(data)
+	return unknown, warnings
 }
 
 // unknownPart follows a key through the config's types, and describes the first part that they lack.
-func unknownPart(at reflect.Type, parts []string) (problem string) {
+func (s schema) unknownPart(at reflect.Type, parts []string) (problem string) {
 	for at.Kind() == reflect.Pointer || at.Kind() == reflect.Slice {
 		at = at.Elem()
 	}
 	switch {
-	case len(parts) == 0:
+	case len(parts) == 0, at == reflect.TypeFor[Destination]():
 		return ""
 	case at.Kind() == reflect.Map:
-		return unknownPart(at.Elem(), parts[1:])
+		return s.unknownPart(at.Elem(), parts[1:])
 	case at.Kind() != reflect.Struct:
 		return ""
 	}
-	if field := typeOfKey(at, parts[0]); field != nil {
-		return unknownPart(field, parts[1:])
+	if field := s.typeOfKey(at, parts[0]); field != nil {
+		return s.unknownPart(field, parts[1:])
 	}
-	if at == reflect.TypeFor[Destination]() {
-		return ""
-	}
-	return "unknown key" + Suggest(parts[0], keyNames(at))
+	return "unknown key" + Suggest(parts[0], s.keyNames(at))
 }
 
-// tableKeys yields the name and type of each key of a struct, those of embedded structs included.
-func tableKeys(table reflect.Type) iter.Seq2[string, reflect.Type] {
-	return func(yield func(string, reflect.Type) bool) {
-		for field := range table.Fields() {
-			name, _, _ := strings.Cut(field.Tag.Get("toml"), ",")
-			if name != "" && name != "-" && !yield(name, field.Type) {
-				return
-			}
-			if name == "" && field.Anonymous && field.Type.Kind() == reflect.Struct {
-				for name, inner := range tableKeys(field.Type) {
-					if !yield(name, inner) {
-						return
-					}
-				}
-			}
+// schema remembers the keys of each struct that it was asked about, because reflection is slow and the hook waits for it.
+type schema map[reflect.Type][]schemaKey
+
+type schemaKey struct {
+	name  string
+	value reflect.Type
+}
+
+// keysOf lists the keys of a struct, those of embedded structs included.
+func (s schema) keysOf(table reflect.Type) []schemaKey {
+	keys, known := s[table]
+	if known {
+		return keys
+	}
+	keys = make([]schemaKey, 0, table.NumField())
+	for field := range table.Fields() {
+		switch name, _, _ := strings.Cut(field.Tag.Get("toml"), ","); {
+		case name == "" && field.Anonymous && field.Type.Kind() == reflect.Struct:
+			keys = append(keys, s.keysOf(field.Type)...)
+		case name != "" && name != "-":
+			keys = append(keys, schemaKey{name, field.Type})
 		}
 	}
+	s[table] = keys
+	return keys
 }
 
 // typeOfKey is nil for a key that the struct lacks. Letter case does not count.
-func typeOfKey(table reflect.Type, key string) reflect.Type {
-	for name, field := range tableKeys(table) {
-		if strings.EqualFold(name, key) {
-			return field
+func (s schema) typeOfKey(table reflect.Type, name string) reflect.Type {
+	for _, key := range s.keysOf(table) {
+		if len(key.name) == len(name) && strings.EqualFold(key.name, name) {
+			return key.value
 		}
 	}
 	return nil
 }
 
-func keyNames(table reflect.Type) (names []string) {
-	for name := range tableKeys(table) {
-		names = append(names, name)
+func (s schema) keyNames(table reflect.Type) (names []string) {
+	for _, key := range s.keysOf(table) {
+		names = append(names, key.name)
 	}
 	return names
 }

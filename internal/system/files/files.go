@@ -29,6 +29,9 @@ func DecodeText(data []byte) []byte {
 
 // FirstLineNotUTF8 counts from 1, and is 0 for text that is all UTF-8. A NUL counts, since UTF-16 without a mark has them.
 func FirstLineNotUTF8(text []byte) int {
+	if utf8.Valid(text) && bytes.IndexByte(text, 0) < 0 {
+		return 0
+	}
 	number := 0
 	for line := range bytes.Lines(text) {
 		if number++; !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
