@@ -172,7 +172,7 @@ func TestSoundSettings(t *testing.T) {
 	if devices := h.Must("sounds", "devices"); devices != "Test-speakers  (default)\nTest-headset\n" {
 		t.Errorf("%q", devices)
 	}
-	if list := strings.Join(strings.Fields(h.Must("sounds", "list")), " "); !strings.Contains(list, "question built in") || !strings.HasSuffix(list, "notice none") {
+	if list := strings.Join(strings.Fields(h.Must("sounds", "list")), " "); !strings.Contains(list, "question built in") || !strings.Contains(list, "notice none") {
 		t.Error(list)
 	}
 	for command, code := range map[string]int{"sounds play notice": 1, "sounds play question --volume 2": 2, "sounds play question --device tv": 1} {

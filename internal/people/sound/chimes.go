@@ -38,6 +38,8 @@ func tunes() map[wake.Status]tune {
 		wake.StatusToolUsed:         {[]int{22}, quick},
 		wake.StatusGuardDenied:      {[]int{1, -5, 1, -5}, quick},
 		wake.StatusNotice:           {[]int{14, 10}, slow},
+		wake.StatusSent:             {[]int{17}, quick},
+		wake.StatusCompacted:        {[]int{7, 12, 19}, quick},
 	}
 }
 
