@@ -1,6 +1,7 @@
 package hooks
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -146,9 +147,12 @@ func (r *recording) toolFailed() {
 	switch {
 	case r.Outcome == wake.ToolInterrupted:
 		w.State, r.event.Noise = "", "an interrupted tool"
+		return
 	case !slices.ContainsFunc(r.config.Relay.BlockingErrors, blocks):
 		r.event.Noise = "not a blocking error"
 	}
+	// A command's description is left out, because the model words it anew for each call.
+	r.event.FailedCall = session.Sum(r.Call.Tool, cmp.Or(r.Details.Effect().Command, r.Call.Input))
 }
 
 func (r *recording) wentIdle() {

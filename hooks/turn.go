@@ -141,7 +141,12 @@ func (r *recording) turnFailed() {
 	w := &r.event.Wake
 	r.announce(wake.TriggerAPIError, wake.StateError)
 	w.Status, w.Message = cmp.Or(r.Failure, w.Status), r.Message
-	r.addTurnSoFar()
+	turn := r.addTurnSoFar()
+	if w.Status == wake.StatusLimitReached && r.Subagent == nil {
+		if w.ResetsAt = cmp.Or(r.ResetsAt.UTC(), turn.ResetsAt); w.ResetsAt.IsZero() && turn.Failure == "" {
+			r.event.Lag = r.lag(turn) // The transcript may yet say when the limit resets.
+		}
+	}
 	if r.Subagent != nil {
 		w.State, r.event.Noise = "", "a subagent's error, which goes to its parent"
 	}
@@ -178,13 +183,14 @@ func (r *recording) closeTurn(how spool.How) {
 	}
 }
 
-func (r *recording) addTurnSoFar() {
+func (r *recording) addTurnSoFar() transcript.Turn {
 	turn := r.adapter.Events.Turn(r.Transcript)
 	r.addPressure(turn)
 	if !r.owns(turn) {
 		turn = transcript.Turn{}
 	}
 	r.addActivity(turn)
+	return turn
 }
 
 // addActivity adds nothing when neither the transcript nor the hook saw the turn begin.

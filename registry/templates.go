@@ -16,7 +16,8 @@ func TemplateKeys() map[string][]string {
 		"new": count, "edited": count, "commands": count, "commands_one": count, "tools": count, "tools_one": count,
 		"hours": count, "minutes": count, "seconds": count, "milliseconds": count,
 		"digest": count, "more": count, "tool": {"{tool}", "{outcome}"},
-		"succeeded": nil, "failed": nil, "interrupted": nil, "denied": nil, "excepted": nil,
+		"succeeded": nil, "failed": nil, "interrupted": nil, "denied": nil, "excepted": nil, "running": nil,
+		"resets": {"{time}"}, "recovery_prompt": {"{time}"}, "recovery_restart": {"{time}"}, "recovery_gave_up": nil, "reminder": count,
 		"allow": nil, "deny": nil, "open": nil, "not_answered": nil,
 	}
 	for _, status := range wake.Statuses() {

@@ -24,6 +24,8 @@ type Turn struct {
 	Final bool
 	// Failure is set when an error of the model's API ended the turn. Text is then the error's message.
 	Failure wake.Status
+	// ResetsAt is when the usage limit that is the Failure resets. It is zero when unknown.
+	ResetsAt time.Time
 	// Unanswered is set when the turn ends in a question or a plan that has no answer yet.
 	Unanswered wake.PromptKind
 

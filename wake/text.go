@@ -77,6 +77,14 @@ func (w Wake) triggerLines() []string {
 	if w.Subagent != nil {
 		lines = append(lines, field("subagent", w.Subagent.Type+" "+w.Subagent.ID))
 	}
+	if !w.ResetsAt.IsZero() {
+		lines = append(lines, field("resets_at", w.ResetsAt.UTC().Format(time.RFC3339)))
+	}
+	if r := w.Recovery; r.InHand() {
+		lines = append(lines, field("recovery", fmt.Sprintf("in hand, so no action is needed: %s at %s (try %d of %d)", r.Next, r.At.UTC().Format(time.RFC3339), r.Try, r.Tries)))
+	} else if r != nil {
+		lines = append(lines, "recovery: gave up")
+	}
 	if w.Repeat {
 		lines = append(lines, "repeat: true")
 	}

@@ -24,6 +24,8 @@ const (
 	TriggerGuardDenied      Trigger = "guard_denied"
 	// TriggerNotice is a message for people from an orchestrator, or a test.
 	TriggerNotice Trigger = "notice"
+	// TriggerLooping is an agent whose same tool call has failed five times in a row.
+	TriggerLooping Trigger = "looping"
 	// TriggerSent records keys that were sent to the agent.
 	TriggerSent Trigger = "sent"
 	// TriggerPostCompact is the end of a compaction outside a turn.
@@ -78,6 +80,7 @@ var triggers = [...]struct {
 	{TriggerToolUsed, Defaults{Status: StatusToolUsed, Noise: "tool use"}},
 	{TriggerGuardDenied, Defaults{Status: StatusGuardDenied}},
 	{TriggerNotice, Defaults{Status: StatusNotice, Audience: ToPeople}},
+	{TriggerLooping, Defaults{Status: StatusLooping}},
 	{TriggerSent, Defaults{Status: StatusSent, Noise: "a record of a send"}},
 	{TriggerPostCompact, Defaults{Status: StatusCompacted, Audience: ForInformation}},
 }

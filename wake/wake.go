@@ -40,6 +40,10 @@ type Wake struct {
 	Message  string    `json:"message,omitempty"`
 	Tool     *Tool     `json:"tool,omitempty"`
 	Subagent *Subagent `json:"subagent,omitempty"`
+	// ResetsAt is when the usage limit that ended the turn resets, in UTC. It is zero if the program does not say.
+	ResetsAt time.Time `json:"resets_at,omitzero"`
+	// Recovery is set when wakerelay will try to get the agent going again, or has given that up.
+	Recovery *Recovery `json:"recovery,omitempty"`
 
 	PaneDelta []string `json:"pane_delta"`
 	// PaneContent is the whole capture, for destinations with legacy_sections.
@@ -150,6 +154,19 @@ type Tool struct {
 	// Codes are the guard's rule codes, on guard_denied.
 	Codes []string `json:"codes,omitempty"`
 }
+
+// Recovery is what wakerelay does next about a limit, an error or a crash.
+type Recovery struct {
+	Next RecoveryStep `json:"next"`
+	// At is when the next step is due. It is zero once recovery has given up.
+	At time.Time `json:"at,omitzero"`
+	// Try counts from 1 to Tries. Once recovery has given up, it is the number of tries that were made.
+	Try   int `json:"try"`
+	Tries int `json:"tries"`
+}
+
+// InHand is true while wakerelay will try again, so that nobody else needs to. It is false for nil.
+func (r *Recovery) InHand() bool { return r != nil && r.Next != RecoveryGaveUp }
 
 // Subagent names the subagent that an event came from.
 type Subagent struct {

@@ -28,6 +28,7 @@ const (
 	StatusNotice           Status = "notice"
 	StatusSent             Status = "sent"
 	StatusCompacted        Status = "compacted"
+	StatusLooping          Status = "looping"
 )
 
 // Statuses lists every status that this release emits.
@@ -37,7 +38,7 @@ func Statuses() []Status {
 		StatusLimitReached, StatusAPIError, StatusAPIOverloaded, StatusAnswered, StatusAttention,
 		StatusToolFailure, StatusInterrupted, StatusCompacting, StatusSessionStart, StatusSessionEnd,
 		StatusSessionLost, StatusStalled, StatusSubagentComplete, StatusToolUsed, StatusGuardDenied,
-		StatusNotice, StatusSent, StatusCompacted,
+		StatusNotice, StatusSent, StatusCompacted, StatusLooping,
 	}
 }
 
@@ -87,4 +88,16 @@ const (
 	ToolDenied      ToolOutcome = "denied"
 	// ToolExcepted is a call that the guard let through on an exception token.
 	ToolExcepted ToolOutcome = "excepted"
+	// ToolRunning is the call that a stalled agent waits for.
+	ToolRunning ToolOutcome = "running"
+)
+
+// RecoveryStep is what recovery does next.
+type RecoveryStep string
+
+// The steps of recovery.
+const (
+	RecoveryPrompt  RecoveryStep = "prompt"
+	RecoveryRestart RecoveryStep = "restart"
+	RecoveryGaveUp  RecoveryStep = "gave_up"
 )

@@ -25,6 +25,8 @@ type Agent struct {
 	Task string `json:"task,omitempty"`
 	// OpenPrompts are the ids of the wakes that `answer` can settle, oldest first.
 	OpenPrompts []string `json:"open_prompts,omitempty"`
+	// Recovery is what wakerelay will do next to get the agent going again. It is nil when there is nothing.
+	Recovery *wake.Recovery `json:"recovery,omitempty"`
 	// Attended is true once someone has dealt with LastWake.
 	Attended bool         `json:"attended"`
 	Mute     *Mute        `json:"mute,omitempty"`
@@ -52,13 +54,16 @@ func (m Mute) AfterTurn() *Mute {
 
 // NeedsSomeone is true for an agent that will not go on by itself, and that nobody has dealt with.
 func (a Agent) NeedsSomeone() bool {
+	if a.Recovery.InHand() && len(a.OpenPrompts) == 0 {
+		return false
+	}
 	switch a.State {
 	case wake.StateAwaitingInput, wake.StatePermission, wake.StateMenu:
 		return true
 	case wake.StateIdle, wake.StateError:
 		return a.LastWake != "" && !a.Attended
 	}
-	return a.Status == wake.StatusStalled && !a.Attended
+	return (a.Status == wake.StatusStalled || a.Status == wake.StatusLooping) && !a.Attended
 }
 
 // Age is a duration in its largest unit, such as "12s", "5m" or "3h".

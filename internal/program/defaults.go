@@ -23,6 +23,9 @@ func (NoTranscripts) Interruption(string) (transcript.Mark, bool) { return trans
 // Denied finds no denial.
 func (NoTranscripts) Denied(string, int64, string) bool { return false }
 
+// Pending does not know.
+func (NoTranscripts) Pending(string) (Pending, bool) { return Pending{}, false }
+
 // PlainTerminal is the Terminal of a program whose screen is not understood. Wakes get its text, and nothing is typed.
 type PlainTerminal struct{}
 

@@ -4,6 +4,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/wakerelay/wakerelay/internal/storage/mailbox"
 	"github.com/wakerelay/wakerelay/internal/storage/spool"
@@ -36,6 +37,14 @@ type Transcripts interface {
 	Interruption(path string) (transcript.Mark, bool)
 	// Denied is true when a tool call was refused with this reason, at or after offset.
 	Denied(path string, offset int64, reason string) bool
+	// Pending is what the running turn waits for. known is false if the file does not tell.
+	Pending(path string) (pending Pending, known bool)
+}
+
+// Pending is the tool call that a turn has waited for since some time. Tool is nil while the turn waits for the model.
+type Pending struct {
+	Tool  *wake.Tool
+	Since time.Time
 }
 
 // Client is one running process of a program.
@@ -116,6 +125,8 @@ type Event struct {
 	AwaitsTasks bool
 	// Failure classifies the error of a TurnFailed.
 	Failure wake.Status
+	// ResetsAt is when the usage limit of a TurnFailed resets. Without it, the transcript is asked.
+	ResetsAt time.Time
 
 	// Call and Details are set for the three kinds of event that are about a call, and Outcome for CallEnded.
 	Call    Call

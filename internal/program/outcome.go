@@ -45,7 +45,7 @@ func (l List) Finish(event *spool.Event) bool {
 	switch {
 	case (!own || lag.PromptID == "") && turn.Last.At.After(w.Timestamp):
 		return true // the agent has gone on
-	case !own || !Written(turn, w.Response):
+	case !own || !Written(turn, w.Response) || w.Trigger == wake.TriggerAPIError && turn.Failure == "":
 		return age > limit
 	}
 	w.Activity = &turn.Activity
@@ -63,7 +63,7 @@ func Conclude(w *wake.Wake, turn transcript.Turn) {
 	switch {
 	case turn.Failure != "":
 		w.Trigger, w.Status, w.State = wake.TriggerAPIError, turn.Failure, wake.StateError
-		w.Message, w.Response = turn.Text, ""
+		w.Message, w.Response, w.ResetsAt = turn.Text, "", turn.ResetsAt
 	case turn.Unanswered == wake.PromptPlan:
 		w.Status = wake.StatusPlanReady
 	case turn.Unanswered == wake.PromptQuestion || question.Closing(w.Response) != "":

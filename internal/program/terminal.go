@@ -52,9 +52,22 @@ type Screen struct {
 	Menu bool
 	// Options are the choices of the dialog or menu.
 	Options []Option
+	// Continuation is what the program says that it will do when a usage limit resets. It is zero if it says nothing.
+	Continuation Continuation
 	// ContextPercent is the share of the context in use, or -1 if none is shown.
 	ContextPercent int
 }
+
+// Continuation is a program's own plan for the moment when a usage limit resets.
+type Continuation int
+
+// The plans.
+const (
+	// WillContinue is a program that will go on by itself.
+	WillContinue Continuation = iota + 1
+	// ToldToWait is a program that would have, until a person cancelled that.
+	ToldToWait
+)
 
 // Dialog is a question, a permission request or a plan that waits for an answer.
 type Dialog struct {

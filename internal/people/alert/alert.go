@@ -92,7 +92,7 @@ func (words wording) alert(w wake.Wake) Alert {
 		Title:    words.title(w.Status),
 		Label:    words.label(w.Session),
 		Summary:  words.summary(w),
-		Activity: words.activity(w),
+		Activity: join(separator, words.outlook(w), words.activity(w)),
 		Kind:     kindOf(w.Status),
 		Choices:  words.choices(w.Prompt),
 	}
@@ -132,7 +132,7 @@ func kindOf(status wake.Status) Kind {
 	case wake.StatusTaskComplete, wake.StatusReviewComplete, wake.StatusSubagentComplete:
 		return Success
 	case wake.StatusQuestion, wake.StatusPlanReady, wake.StatusPermission, wake.StatusAttention,
-		wake.StatusLimitReached, wake.StatusStalled, wake.StatusGuardDenied:
+		wake.StatusLimitReached, wake.StatusStalled, wake.StatusLooping, wake.StatusGuardDenied:
 		return Warning
 	case wake.StatusAPIError, wake.StatusAPIOverloaded, wake.StatusToolFailure, wake.StatusSessionLost:
 		return Error

@@ -52,7 +52,7 @@ func (p *Payload) translate(e *program.Event) {
 	case SessionEnd:
 		e.Kind, e.Cause, e.Message = program.SessionEnded, causeOf(p.Cause), p.Cause
 	case UserPromptSubmit:
-		e.Kind, e.Submitted, e.Automatic = program.TurnBegan, p.Prompt, p.FromTask()
+		e.Kind, e.Submitted, e.Automatic = program.TurnBegan, p.Prompt, p.FromTask() || continuesAfterLimit(p.Prompt)
 	case Stop:
 		e.Kind, e.Response, e.Continued = program.TurnEnded, p.Response, p.StopHookActive
 		e.BackgroundTasks, e.AwaitsTasks = p.BackgroundTasks, p.SubagentsRun()

@@ -12,7 +12,7 @@ import (
 // record is what matters of one line.
 type record struct {
 	kind, subtype, id, promptID, apiError string
-	at                                    time.Time
+	at, resetsAt                          time.Time
 	sidechain, meta, fromClient, created  bool
 	// isResult holds even when the message was too large to keep.
 	isResult bool
@@ -44,6 +44,8 @@ func parse(line []byte) (record, bool) {
 			r.fromClient = value.Bool()
 		case "error":
 			r.apiError = value.Str
+		case "quotaLimits":
+			r.resetsAt = unixTime(value.Get("resetsAt").Int())
 		case "toolUseResult":
 			r.isResult, r.created = true, value.Get("type").Str == "create"
 		case "message":
@@ -64,6 +66,8 @@ type block struct {
 	// tool and call are the name and id of a tool_use; a tool_result has only call.
 	tool, call string
 	failed     bool
+	// input is a tool_use's arguments as JSON.
+	input string
 }
 
 func (r record) blocks() []block { return blocksOf(r.message.Get("content")) }
@@ -79,7 +83,7 @@ func blocksOf(content gjson.Result) []block {
 		case "text":
 			b.text = part.Get("text").Str
 		case "tool_use":
-			b.tool, b.call = part.Get("name").Str, part.Get("id").Str
+			b.tool, b.call, b.input = part.Get("name").Str, part.Get("id").Str, part.Get("input").Raw
 		case "tool_result":
 			b.call, b.failed = part.Get("tool_use_id").Str, part.Get("is_error").Bool()
 			if b.failed {

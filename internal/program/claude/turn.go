@@ -1,12 +1,14 @@
 package claude
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 	"strings"
 
 	"github.com/wakerelay/wakerelay/internal/text/plain"
 	"github.com/wakerelay/wakerelay/transcript"
+	"github.com/wakerelay/wakerelay/wake"
 )
 
 const (
@@ -107,6 +109,9 @@ func (s *scan) assistant(r record, newest bool) {
 		if newest {
 			text := textOf(r.blocks())
 			s.Failure, s.texts, s.Final = errorStatus(r.apiError, text), []string{text}, true
+			if s.Failure == wake.StatusLimitReached {
+				s.ResetsAt = cmp.Or(r.resetsAt, limitReset(text, r.at))
+			}
 		}
 		s.pastText = true
 		return

@@ -73,11 +73,15 @@ type Agent struct {
 	Continues bool     `json:"continues,omitempty"`
 	// Ended is the last session whose end was told.
 	Ended string `json:"ended,omitempty"`
+	// Trouble is what recovery remembers since the last finished turn.
+	Trouble Trouble `json:"trouble,omitzero"`
+	// Streaks has an entry for each of its threads whose last tool call failed.
+	Streaks []Streak `json:"streaks,omitempty"`
 }
 
 // Watched is true while something may have to be told about the agent with no event from it.
 func (a *Agent) Watched() bool {
-	return a.Held != "" || a.State != wake.StateTerminated &&
+	return a.Held != "" || a.Recovery.InHand() || a.State != wake.StateTerminated &&
 		(a.Origin.Process.PID != 0 || len(a.Prompts) > 0 || a.Base == wake.StateWorking && a.Stalled == "")
 }
 

@@ -39,6 +39,8 @@ type Event struct {
 	About string `json:"about,omitempty"`
 	// Lag is set when the transcript was behind the event.
 	Lag *Lag `json:"lag,omitempty"`
+	// FailedCall is set for a tool call that failed. It is a hash, which is the same for calls that do the same.
+	FailedCall string `json:"failed_call,omitempty"`
 	// Offset is the transcript's size at the event.
 	Offset int64 `json:"offset,omitempty"`
 }

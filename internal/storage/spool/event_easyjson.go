@@ -93,6 +93,8 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool(in *j
 				}
 				easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool3(in, out.Lag)
 			}
+		case "failed_call":
+			out.FailedCall = string(in.String())
 		case "offset":
 			out.Offset = int64(in.Int64())
 		default:
@@ -178,6 +180,11 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayInternalStorageSpool(out *
 		const prefix string = ",\"lag\":"
 		out.RawString(prefix)
 		easyjsonF642ad3eEncodeGithubComWakerelayWakerelayInternalStorageSpool3(out, *in.Lag)
+	}
+	if in.FailedCall != "" {
+		const prefix string = ",\"failed_call\":"
+		out.RawString(prefix)
+		out.String(string(in.FailedCall))
 	}
 	if in.Offset != 0 {
 		const prefix string = ",\"offset\":"
@@ -821,6 +828,20 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out
 				}
 				easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake6(in, out.Subagent)
 			}
+		case "resets_at":
+			if data := in.Raw(); in.Ok() {
+				in.AddError(out.ResetsAt.UnmarshalJSON(data))
+			}
+		case "recovery":
+			if in.IsNull() {
+				in.Skip()
+				out.Recovery = nil
+			} else {
+				if out.Recovery == nil {
+					out.Recovery = new(wake.Recovery)
+				}
+				easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake7(in, out.Recovery)
+			}
 		case "pane_delta":
 			if in.IsNull() {
 				in.Skip()
@@ -875,7 +896,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out
 				if out.ContextPressure == nil {
 					out.ContextPressure = new(wake.ContextPressure)
 				}
-				easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake7(in, out.ContextPressure)
+				easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake8(in, out.ContextPressure)
 			}
 		case "activity":
 			if in.IsNull() {
@@ -885,7 +906,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out
 				if out.Activity == nil {
 					out.Activity = new(wake.Activity)
 				}
-				easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake8(in, out.Activity)
+				easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake9(in, out.Activity)
 			}
 		case "background_tasks":
 			if in.IsNull() {
@@ -904,7 +925,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out
 				}
 				for !in.IsDelim(']') {
 					var v10 wake.BackgroundTask
-					easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake9(in, &v10)
+					easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake10(in, &v10)
 					out.BackgroundTasks = append(out.BackgroundTasks, v10)
 					in.WantComma()
 				}
@@ -1049,6 +1070,16 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake(out *jwriter.Writer, 
 		easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake6(out, *in.Subagent)
 	}
 	{
+		const prefix string = ",\"resets_at\":"
+		out.RawString(prefix)
+		out.Raw(in.ResetsAt.MarshalJSON())
+	}
+	if in.Recovery != nil {
+		const prefix string = ",\"recovery\":"
+		out.RawString(prefix)
+		easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake7(out, *in.Recovery)
+	}
+	{
 		const prefix string = ",\"pane_delta\":"
 		out.RawString(prefix)
 		if in.PaneDelta == nil && (out.Flags&jwriter.NilSliceAsEmpty) == 0 {
@@ -1081,12 +1112,12 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake(out *jwriter.Writer, 
 	if in.ContextPressure != nil {
 		const prefix string = ",\"context_pressure\":"
 		out.RawString(prefix)
-		easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake7(out, *in.ContextPressure)
+		easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake8(out, *in.ContextPressure)
 	}
 	if in.Activity != nil {
 		const prefix string = ",\"activity\":"
 		out.RawString(prefix)
-		easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake8(out, *in.Activity)
+		easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake9(out, *in.Activity)
 	}
 	if len(in.BackgroundTasks) != 0 {
 		const prefix string = ",\"background_tasks\":"
@@ -1097,7 +1128,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake(out *jwriter.Writer, 
 				if v20 > 0 {
 					out.RawByte(',')
 				}
-				easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake9(out, v21)
+				easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake10(out, v21)
 			}
 			out.RawByte(']')
 		}
@@ -1126,7 +1157,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake(out *jwriter.Writer, 
 	out.RawByte('}')
 }
 
-func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake9(in *jlexer.Lexer, out *wake.BackgroundTask) {
+func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake10(in *jlexer.Lexer, out *wake.BackgroundTask) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
 		if isTopLevel {
@@ -1162,7 +1193,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake9(in *jlexer.Lexer, ou
 	}
 }
 
-func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake9(out *jwriter.Writer, in wake.BackgroundTask) {
+func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake10(out *jwriter.Writer, in wake.BackgroundTask) {
 	out.RawByte('{')
 	first := true
 	_ = first
@@ -1184,7 +1215,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake9(out *jwriter.Writer,
 	out.RawByte('}')
 }
 
-func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake8(in *jlexer.Lexer, out *wake.Activity) {
+func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake9(in *jlexer.Lexer, out *wake.Activity) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
 		if isTopLevel {
@@ -1226,7 +1257,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake8(in *jlexer.Lexer, ou
 	}
 }
 
-func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake8(out *jwriter.Writer, in wake.Activity) {
+func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake9(out *jwriter.Writer, in wake.Activity) {
 	out.RawByte('{')
 	first := true
 	_ = first
@@ -1263,7 +1294,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake8(out *jwriter.Writer,
 	out.RawByte('}')
 }
 
-func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake7(in *jlexer.Lexer, out *wake.ContextPressure) {
+func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake8(in *jlexer.Lexer, out *wake.ContextPressure) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
 		if isTopLevel {
@@ -1297,7 +1328,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake7(in *jlexer.Lexer, ou
 	}
 }
 
-func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake7(out *jwriter.Writer, in wake.ContextPressure) {
+func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake8(out *jwriter.Writer, in wake.ContextPressure) {
 	out.RawByte('{')
 	first := true
 	_ = first
@@ -1310,6 +1341,73 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake7(out *jwriter.Writer,
 		const prefix string = ",\"level\":"
 		out.RawString(prefix)
 		out.String(string(in.Level))
+	}
+	out.RawByte('}')
+}
+
+func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake7(in *jlexer.Lexer, out *wake.Recovery) {
+	isTopLevel := in.IsStart()
+	if in.IsNull() {
+		if isTopLevel {
+			in.Consumed()
+		}
+		in.Skip()
+		return
+	}
+	in.Delim('{')
+	for !in.IsDelim('}') {
+		key := in.UnsafeString()
+		in.WantColon()
+		if in.IsNull() {
+			in.Skip()
+			in.WantComma()
+			continue
+		}
+		switch key {
+		case "next":
+			out.Next = wake.RecoveryStep(in.String())
+		case "at":
+			if data := in.Raw(); in.Ok() {
+				in.AddError(out.At.UnmarshalJSON(data))
+			}
+		case "try":
+			out.Try = int(in.Int())
+		case "tries":
+			out.Tries = int(in.Int())
+		default:
+			in.SkipRecursive()
+		}
+		in.WantComma()
+	}
+	in.Delim('}')
+	if isTopLevel {
+		in.Consumed()
+	}
+}
+
+func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake7(out *jwriter.Writer, in wake.Recovery) {
+	out.RawByte('{')
+	first := true
+	_ = first
+	{
+		const prefix string = ",\"next\":"
+		out.RawString(prefix[1:])
+		out.String(string(in.Next))
+	}
+	{
+		const prefix string = ",\"at\":"
+		out.RawString(prefix)
+		out.Raw(in.At.MarshalJSON())
+	}
+	{
+		const prefix string = ",\"try\":"
+		out.RawString(prefix)
+		out.Int(int(in.Try))
+	}
+	{
+		const prefix string = ",\"tries\":"
+		out.RawString(prefix)
+		out.Int(int(in.Tries))
 	}
 	out.RawByte('}')
 }
@@ -1556,7 +1654,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake3(in *jlexer.Lexer, ou
 				}
 				for !in.IsDelim(']') {
 					var v27 wake.Question
-					easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake10(in, &v27)
+					easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake11(in, &v27)
 					out.Questions = append(out.Questions, v27)
 					in.WantComma()
 				}
@@ -1605,7 +1703,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake3(out *jwriter.Writer,
 				if v28 > 0 {
 					out.RawByte(',')
 				}
-				easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake10(out, v29)
+				easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake11(out, v29)
 			}
 			out.RawByte(']')
 		}
@@ -1643,7 +1741,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake3(out *jwriter.Writer,
 	out.RawByte('}')
 }
 
-func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake10(in *jlexer.Lexer, out *wake.Question) {
+func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake11(in *jlexer.Lexer, out *wake.Question) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
 		if isTopLevel {
@@ -1685,7 +1783,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake10(in *jlexer.Lexer, o
 				}
 				for !in.IsDelim(']') {
 					var v30 wake.Option
-					easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake11(in, &v30)
+					easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake12(in, &v30)
 					out.Options = append(out.Options, v30)
 					in.WantComma()
 				}
@@ -1702,7 +1800,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake10(in *jlexer.Lexer, o
 	}
 }
 
-func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake10(out *jwriter.Writer, in wake.Question) {
+func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake11(out *jwriter.Writer, in wake.Question) {
 	out.RawByte('{')
 	first := true
 	_ = first
@@ -1732,7 +1830,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake10(out *jwriter.Writer
 				if v31 > 0 {
 					out.RawByte(',')
 				}
-				easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake11(out, v32)
+				easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake12(out, v32)
 			}
 			out.RawByte(']')
 		}
@@ -1740,7 +1838,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake10(out *jwriter.Writer
 	out.RawByte('}')
 }
 
-func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake11(in *jlexer.Lexer, out *wake.Option) {
+func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake12(in *jlexer.Lexer, out *wake.Option) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
 		if isTopLevel {
@@ -1774,7 +1872,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake11(in *jlexer.Lexer, o
 	}
 }
 
-func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake11(out *jwriter.Writer, in wake.Option) {
+func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake12(out *jwriter.Writer, in wake.Option) {
 	out.RawByte('{')
 	first := true
 	_ = first

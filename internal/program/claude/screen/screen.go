@@ -37,6 +37,7 @@ func read(styled string) program.Screen {
 	s.Input, s.Draft, s.ContextPercent = true, box.draft(rows), contextPercent(footer)
 	s.Queued = s.Draft == "" && strings.Contains(rows[box.top+1].text, queuedHint)
 	s.Busy = strings.Contains(join(footer), "esc to interrupt")
+	s.Continuation = continuation(rows[:box.top], footer)
 	if last := lastIndex(rows[:box.top], row.flush); last >= 0 {
 		readLatest(&s, rows[last])
 	}
