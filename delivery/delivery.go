@@ -64,6 +64,9 @@ func (m Message) TextOptions(destination registry.Destination) wake.TextOptions 
 
 // Render gives the wake in a destination's format, with a final newline.
 func (m Message) Render(destination registry.Destination) string {
+	if destination.Format == registry.FormatBrief {
+		return m.Wake.Brief() + "\n"
+	}
 	if destination.Format != registry.FormatJSON {
 		return m.Wake.Text(m.TextOptions(destination))
 	}

@@ -56,6 +56,8 @@ func (r *recording) interpret() {
 		r.subagentEnded()
 	case program.Compacting:
 		r.compacting()
+	case program.Compacted:
+		r.compacted()
 	}
 }
 
@@ -100,12 +102,15 @@ func (r *recording) turnBegan() {
 	if !r.isFirst(fleeting, r.Submitted, strconv.FormatInt(r.memory.End.At, 10), strconv.Itoa(r.memory.PromptCount)) {
 		return
 	}
-	r.event.Offset = transcript.Size(r.Transcript)
+	r.event.Offset, r.memory.Compaction = transcript.Size(r.Transcript), ""
 	r.memory.Turn = session.Turn{
 		Number: r.memory.Turn.Number + 1, ID: r.TurnID, PromptSum: session.Sum(strings.TrimSpace(r.Submitted)),
 		Offset: r.event.Offset, Began: r.began.UnixMilli(), Queued: r.memory.Turn.Began > r.memory.End.At,
 	}
 	if !r.Automatic {
+		// The relay masks the task and then cuts it much shorter, so it needs any secret near the start whole.
+		const longestTask = 8 << 10
+		r.event.Wake.Task = plain.Clip(cmp.Or(r.Task, r.Submitted), longestTask)
 		r.closePrompts(spool.Overtaken, r.ownPrompt)
 	}
 }
@@ -183,6 +188,17 @@ func (r *recording) compacting() {
 		if r.Automatic {
 			r.memory.Compaction = compactedByItself
 		}
+	}
+}
+
+// compacted makes a wake only if no turn goes on, and only for the first of the events that tell of the end.
+func (r *recording) compacted() {
+	if r.memory.Compaction != compactedByHand || r.Subagent != nil {
+		return
+	}
+	r.announce(wake.TriggerPostCompact, wake.StateIdle)
+	if r.isFirst(unique, r.memory.LastID) {
+		r.memory.Compaction = ""
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/wakerelay/wakerelay/internal/storage/spool"
 	"github.com/wakerelay/wakerelay/internal/system/launch"
 	"github.com/wakerelay/wakerelay/registry"
+	"github.com/wakerelay/wakerelay/transcript"
 	"github.com/wakerelay/wakerelay/wake"
 )
 
@@ -61,6 +62,9 @@ func (h *hook) record() *waiting {
 	if w.ID == "" || r.repeatOf != "" {
 		r.saveMemory()
 		return r.wait
+	}
+	if w.Trigger != wake.TriggerToolUsed {
+		r.event.Origin.TranscriptEnd = transcript.Size(r.Transcript)
 	}
 	var draft *spool.Draft
 	if r.event.Durable() && r.look.pending() {
@@ -130,7 +134,7 @@ func (r *recording) describe() {
 	r.event.Wake = wake.Wake{
 		Version: wake.Version, Timestamp: r.began.UTC().Truncate(time.Millisecond), Subagent: r.Subagent,
 		Session: wake.Session{
-			SessionID: r.SessionID, Program: r.adapter.Name, Host: host, Cwd: r.Cwd,
+			SessionID: r.SessionID, Program: r.adapter.Name, Host: host, Cwd: r.Cwd, Folder: r.memory.Folder,
 			GitBranch: gitBranch(r.Cwd), Headless: r.client.Headless,
 		},
 	}
@@ -143,10 +147,11 @@ func (r *recording) identify() {
 	who, origin := &r.event.Wake.Session, &r.event.Origin
 	if ref := r.memory.Pane; ref != nil {
 		origin.Pane = ref
-		who.Multiplexer, who.TmuxSessionName, who.Pane = ref.Kind, ref.Session, ref.ID
+		who.Multiplexer, who.TmuxSessionName, who.Window, who.Pane = ref.Kind, ref.Session, ref.Window, ref.ID
 	}
-	agent := r.config.AgentFor(who.TmuxSessionName, r.memory.Folder)
-	who.AgentID = agent.AgentID
+	who.AgentID, origin.Named = r.name, r.name != ""
+	agent := r.config.AgentFor(*who)
+	who.AgentID = cmp.Or(r.name, agent.AgentID)
 	var err error
 	if origin.Settings, err = r.settingsOf(agent); err != nil {
 		r.log.Printf("%v", err)

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/wakerelay/wakerelay/internal/fleet/names"
 	"github.com/wakerelay/wakerelay/internal/guard"
 	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/internal/storage/spool"
@@ -42,6 +43,8 @@ type hook struct {
 	config   *registry.Config
 	project  *registry.Project
 	verdict  guard.Verdict
+	// name is the agent_id that the environment gives, if any.
+	name string
 }
 
 // Run handles one event of the program that --program names, or else of the first in programs.
@@ -142,6 +145,10 @@ func (h *hook) handle() {
 	if wait := h.record(); wait != nil {
 		h.await(wait)
 	}
+	if h.Kind == program.SessionBegan && h.Cause == spool.Compacted {
+		h.Kind = program.Compacted // An old client has no event of its own for that.
+		h.record()
+	}
 }
 
 // configure loads the config, and lets the guard speak at once: its verdict must not depend on storing a wake.
@@ -155,14 +162,41 @@ func (h *hook) configure() {
 			h.log.Printf("%v", err)
 		}
 	}
-	if h.Kind == program.SessionBegan && h.Cause == spool.Started && setup.ConfigErr != nil {
-		// Nothing else may reach the person: alerts need the config too.
-		h.reply(program.Reply{Notice: "wakerelay's config has a mistake, so wakes may not be delivered. Run `wakerelay config check`."})
+	var nameErr error
+	h.name, nameErr = givenName()
+	if h.Kind == program.SessionBegan && h.Cause != spool.Compacted {
+		h.greet(setup.ConfigErr, nameErr)
 	}
 	if h.Kind == program.CallProposed && h.adapter.Can.DenyCalls && guard.Active(setup) {
 		h.limit.Reset(guardLimit)
 		h.runGuard(setup)
 		h.limit.Reset(workLimit)
+	}
+}
+
+// givenName is empty unless the agent was started with a usable name.
+func givenName() (string, error) {
+	name := strings.TrimSpace(os.Getenv("WAKERELAY_AGENT"))
+	if name == "" {
+		return "", nil
+	}
+	if err := names.Check(name); err != nil {
+		return "", err
+	}
+	return name, nil
+}
+
+// greet tells the person what is wrong at the start of a session. Nothing else may reach them: alerts need the config too.
+func (h *hook) greet(configErr, nameErr error) {
+	var notices []string
+	if configErr != nil && h.Cause == spool.Started {
+		notices = append(notices, "wakerelay's config has a mistake, so wakes may not be delivered. Run `wakerelay config check`.")
+	}
+	if nameErr != nil {
+		notices = append(notices, "wakerelay ignores WAKERELAY_AGENT: "+nameErr.Error()+".")
+	}
+	if notices != nil {
+		h.reply(program.Reply{Notice: strings.Join(notices, "\n")})
 	}
 }
 

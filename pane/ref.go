@@ -20,6 +20,8 @@ type Ref struct {
 	Session   string `json:"session"`
 	ID        string `json:"id"`
 	TTY       string `json:"tty,omitempty"`
+	// Window is the name of the tmux window, as of the last capture.
+	Window string `json:"window,omitempty"`
 	// PID is the process that the multiplexer started in the pane.
 	PID int `json:"pid,omitempty"`
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/wakerelay/wakerelay/internal/system/proc"
 )
 
-// tmuxFacts ends with the session's name, which may hold spaces.
-const tmuxFacts = "#{pid} #{pane_pid} #{pane_height} #{alternate_on} #{pane_in_mode} #{pane_input_off} #{pane_tty} #{session_name}"
+// tmuxFacts ends with two names that may hold spaces. A session's name has no colon.
+const tmuxFacts = "#{pid} #{pane_pid} #{pane_height} #{alternate_on} #{pane_in_mode} #{pane_input_off} #{pane_tty} #{session_name}:#{window_name}"
 
 func (r Ref) tmux(ctx context.Context, stdin string, args ...string) (string, error) {
 	// Without -u, a client in an ASCII locale is sent "_" for other characters.
@@ -45,7 +45,8 @@ func (r Ref) parseTmux(output string) (Capture, error) {
 	if facts[server] != strconv.Itoa(r.ServerPID) {
 		return Capture{Ref: r}, fmt.Errorf("tmux was restarted, so %s is another pane now", r.ID)
 	}
-	r.Session, r.TTY = facts[session], facts[tty]
+	r.TTY = facts[tty]
+	r.Session, r.Window, _ = strings.Cut(facts[session], ":")
 	r.PID, _ = strconv.Atoi(facts[panePID])
 	if facts[alternate] == "1" {
 		// The history above an alternate screen is what ran before the agent.

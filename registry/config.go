@@ -8,16 +8,10 @@
 package registry
 
 import (
-	"cmp"
-	"path/filepath"
 	"strconv"
-	"strings"
 	"time"
 
 	guard "github.com/wakerelay/wakerelay/internal/guard/settings"
-
-	"github.com/wakerelay/wakerelay/internal/fleet/names"
-	"github.com/wakerelay/wakerelay/wake"
 )
 
 // Version is the newest config format; a file without `version` is format 1.
@@ -35,19 +29,6 @@ type Config struct {
 	People
 	// Warnings are the likely slips in the file. They do not make it bad.
 	Warnings Mistakes `toml:"-"`
-}
-
-// Agent gives a name, settings and an orchestrator session to the sessions that it matches.
-type Agent struct {
-	AgentID string `toml:"agent_id"`
-	// TmuxSessionName is a glob on the tmux or zellij session; without one, AgentID is the name.
-	TmuxSessionName string `toml:"tmux_session_name"`
-	// OpenClawSessionID or OpenClawSessionKey names the orchestrator's session that the agent wakes.
-	OpenClawSessionID  string    `toml:"openclaw_session_id"`
-	OpenClawSessionKey string    `toml:"openclaw_session_key"`
-	HookSettings       Overrides `toml:"hook_settings"`
-	// Enabled = false keeps the agent's wakes in the journal and routes none.
-	Enabled *bool `toml:"enabled"`
 }
 
 // Relay holds the settings of routing and of the journal.
@@ -81,45 +62,13 @@ func Defaults() *Config {
 	}
 }
 
-// AgentFor finds the entry for a session: an exact name first, then the first glob that fits. Letter case only breaks a tie.
-// An unlisted session is named after its multiplexer session, else its folder.
-func (c *Config) AgentFor(multiplexerSession, folder string) Agent {
-	name := multiplexerSession
-	if name == "" {
-		name = filepath.Base(folder)
-	}
-	best, bestFit := Agent{AgentID: name}, names.No
-	for _, agent := range c.Agents {
-		listed := cmp.Or(agent.TmuxSessionName, agent.AgentID)
-		if listed == name {
-			return agent
-		}
-		fit := names.Match(listed, wake.Session{AgentID: name})
-		if mayGlob := agent.TmuxSessionName != "" && multiplexerSession != ""; fit > bestFit && (fit != names.ByPattern || mayGlob) {
-			best, bestFit = agent, fit
-		}
-	}
-	return best
-}
-
-// Off is true for an agent whose wakes are not routed.
-func (a Agent) Off() bool { return a.Enabled != nil && !*a.Enabled }
-
 func (c *Config) check(report *Report) {
 	if c.Version > Version {
 		report.Add("version", "format %d is newer than this wakerelay reads (%d): upgrade it", c.Version, Version)
 	}
 	c.HookSettings.check(report.In("hook_settings"))
 	for i, agent := range c.Agents {
-		in := report.In("agents." + strconv.Itoa(i))
-		if agent.AgentID == "" {
-			in.Add("agent_id", "every agent needs one")
-		}
-		in.Glob("tmux_session_name", agent.TmuxSessionName)
-		if before, _, found := strings.Cut(agent.TmuxSessionName, ","); found && !strings.Contains(before, "[") {
-			in.Warn("tmux_session_name", "%q is one name; give each session an entry of its own, with the same agent_id", agent.TmuxSessionName)
-		}
-		agent.HookSettings.check(in.In("hook_settings"))
+		agent.check(report.In("agents." + strconv.Itoa(i)))
 	}
 	if c.Relay.MaxWakes < 1 {
 		report.Add("relay.max_wakes", "must be 1 or more")

@@ -3,6 +3,7 @@ package registry
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/wakerelay/wakerelay/internal/fleet/names"
 	"github.com/wakerelay/wakerelay/wake"
@@ -10,8 +11,9 @@ import (
 
 // The values of format.
 const (
-	FormatText = "text"
-	FormatJSON = "json"
+	FormatText  = "text"
+	FormatJSON  = "json"
+	FormatBrief = "brief"
 )
 
 // Destination is one [destinations.NAME] table. Its fields are the keys that every kind has.
@@ -20,6 +22,7 @@ type Destination struct {
 	Enabled *bool  `toml:"enabled"`
 
 	// Agents are globs on agent_id. Naming a trigger or a status also asks for its noise.
+	// An entry that starts with "!" excludes, and a list of only such entries lets all else through.
 	Agents   []string       `toml:"agents"`
 	Triggers []wake.Trigger `toml:"triggers"`
 	Statuses []wake.Status  `toml:"statuses"`
@@ -34,6 +37,8 @@ type Destination struct {
 
 	Format         string `toml:"format"`
 	LegacySections bool   `toml:"legacy_sections"`
+	// Conversation adds to each wake what was said and done since the last one about that agent.
+	Conversation bool `toml:"conversation"`
 
 	// Keys are the keys of its kind. They are nil when the config was loaded without that kind.
 	Keys Keys `toml:"-"`
@@ -55,14 +60,32 @@ func (d Destination) Accepts(w *wake.Wake) bool { return d.WhyDropped(w) == "" }
 func (d Destination) WhyDropped(w *wake.Wake) string {
 	fitsAgent := func(name string) bool { return names.Selects(name, w.Session) }
 	switch {
-	case len(d.Agents) > 0 && !slices.ContainsFunc(d.Agents, fitsAgent):
+	case !passes(d.Agents, fitsAgent):
 		return describeFilter("agents", d.Agents, w.Session.AgentID)
-	case len(d.Triggers) > 0 && !slices.Contains(d.Triggers, w.Trigger):
+	case !passes(d.Triggers, func(trigger string) bool { return trigger == string(w.Trigger) }):
 		return describeFilter("triggers", d.Triggers, w.Trigger)
-	case len(d.Statuses) > 0 && !slices.Contains(d.Statuses, w.Status):
+	case !passes(d.Statuses, func(status string) bool { return status == string(w.Status) }):
 		return describeFilter("statuses", d.Statuses, w.Status)
 	}
 	return ""
+}
+
+// exclusion starts an entry of a filter that leaves out what it names.
+const exclusion = "!"
+
+// passes is true when no exclusion fits, and one of the other entries does or there is none.
+func passes[W ~string](filter []W, fits func(name string) bool) bool {
+	var includes, included bool
+	for _, entry := range filter {
+		name, excludes := strings.CutPrefix(string(entry), exclusion)
+		switch {
+		case !excludes:
+			includes, included = true, included || fits(name)
+		case fits(strings.TrimSpace(name)):
+			return false
+		}
+	}
+	return included || !includes
 }
 
 func describeFilter[W ~string](key string, values []W, dropped W) string {
@@ -78,11 +101,17 @@ func (d *Destination) check(report *Report) {
 	if d.Type == "" {
 		report.Add("type", "every destination needs one")
 	}
-	report.Word("format", &d.Format, FormatText, FormatJSON)
-	words(report, "triggers", d.Triggers, wake.Triggers())
-	words(report, "statuses", d.Statuses, wake.Statuses())
+	report.Word("format", &d.Format, FormatText, FormatJSON, FormatBrief)
+	if d.Conversation && d.Format == FormatBrief {
+		report.Warn("conversation", "has no effect, because a brief wake has no room for it")
+	}
+	filterWords(report, "triggers", d.Triggers, wake.Triggers())
+	filterWords(report, "statuses", d.Statuses, wake.Statuses())
 	for _, pattern := range d.Agents {
 		report.Glob("agents", pattern)
+		if strings.TrimSpace(pattern) == exclusion {
+			report.Add("agents", `"!" needs the name to leave out, as in "!scratch"`)
+		}
 	}
 	report.List("agents", d.Agents)
 	if d.Concurrency < 0 {
@@ -90,5 +119,16 @@ func (d *Destination) check(report *Report) {
 	}
 	if d.RateLimit != nil && *d.RateLimit < 0 {
 		report.Add("rate_limit", "must be 0 (no limit) or more")
+	}
+}
+
+// filterWords is words for a filter, whose entries may be exclusions.
+func filterWords[W ~string](report *Report, key string, entries, allowed []W) {
+	for i, entry := range entries {
+		name, excludes := strings.CutPrefix(strings.TrimSpace(string(entry)), exclusion)
+		entries[i] = W(name)
+		if words(report, key, entries[i:i+1], allowed); excludes {
+			entries[i] = exclusion + entries[i]
+		}
 	}
 }

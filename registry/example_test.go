@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/wakerelay/wakerelay/registry"
+	"github.com/wakerelay/wakerelay/wake"
 )
 
 // This finds the agent of a tmux session, and the settings that hold for it.
@@ -22,7 +23,7 @@ idle_exti = "1m"
 `))
 	fmt.Println(err) // the config still holds all that could be read
 
-	agent := config.AgentFor("warden-main", "/src/shop")
+	agent := config.AgentFor(wake.Session{TmuxSessionName: "warden-main", Folder: "/src/shop"})
 	settings, _ := registry.Resolve(registry.Layer{Values: config.HookSettings}, registry.Layer{Values: agent.HookSettings})
 	fmt.Println(agent.AgentID, settings.PaneCaptureLines, settings.HookMode)
 	// Output:

@@ -100,7 +100,7 @@ func TestFilesAsPeopleSaveThemGiveTheSameConfig(t *testing.T) {
 func TestMistakesNameFileLineAndKey(t *testing.T) {
 	for _, c := range []struct{ from, to, want string }{
 		{"format =", "fromat =", `config.toml:20: destinations.boss.fromat: unknown key; did you mean "format"?`},
-		{`"json"`, `"jsno"`, `config.toml:20: destinations.boss.format: "jsno" is not one of text, json; did you mean "json"?`},
+		{`"json"`, `"jsno"`, `config.toml:20: destinations.boss.format: "jsno" is not one of text, json, brief; did you mean "json"?`},
 		{`"2m"`, `120`, `config.toml:22: destinations.boss.after: "120" is not a duration`},
 		{`"2m"`, `"soon"`, `config.toml:22: destinations.boss.after: "soon" is not a duration`},
 		{`["my-orchestrator"]`, `"my-orchestrator"`, `config.toml:19: destinations.boss.command: expected a list in [brackets], found a TOML string`},
@@ -141,7 +141,7 @@ func TestAgentForPrefersAnExactName(t *testing.T) {
 	for _, c := range []struct{ session, want string }{
 		{"warden-main", "warden"}, {"warden-special", "special"}, {"other", "other"}, {"Warden-Main", "warden"}, {"WARDEN-SPECIAL", "special"}, {"", "shop"},
 	} {
-		if got := config.AgentFor(c.session, "/src/shop").AgentID; got != c.want {
+		if got := config.AgentFor(wake.Session{TmuxSessionName: c.session, Folder: "/src/shop"}).AgentID; got != c.want {
 			t.Errorf("session %q is agent %q, want %q", c.session, got, c.want)
 		}
 	}
@@ -155,7 +155,7 @@ func TestLaterLayersWin(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Setenv("WAKERELAY_TRANSCRIPT_EXTRACT_CHARS", "9")
-	got, err := Resolve(config.Layers(config.AgentFor("warden-1", ""), project)...)
+	got, err := Resolve(config.Layers(config.AgentFor(wake.Session{TmuxSessionName: "warden-1"}), project)...)
 
 	want := DefaultSettings()
 	want.ContextWindowSize, want.PaneCaptureLines, want.HookMode = 1_000_000, 60, HookBidirectional
@@ -202,7 +202,7 @@ func TestAConfigOfFormat1Opens(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	settings, _ := Resolve(config.Layers(config.AgentFor("warden-1", ""), &Project{})...)
+	settings, _ := Resolve(config.Layers(config.AgentFor(wake.Session{TmuxSessionName: "warden-1"}), &Project{})...)
 	if len(config.Destinations) != 10 || config.Destinations["boss"].Timeout.Duration != 5*time.Minute || config.Relay.Retention.Hours() != 7*24 ||
 		settings.HookMode != HookBidirectional || settings.ContextWindowSize != 1_000_000 || config.Guard.Rules[0].Code != "GENERATED" {
 		t.Errorf("got %+v", config)

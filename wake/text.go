@@ -1,6 +1,7 @@
 package wake
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -51,6 +52,9 @@ func (w Wake) Text(options TextOptions) string {
 	}
 	section("PANE DELTA", w.PaneDelta...)
 	section("CONTEXT PRESSURE", pressureLine(w.ContextPressure))
+	if w.Conversation != nil {
+		section("CONVERSATION", w.Conversation.lines()...)
+	}
 	section("AVAILABLE ACTIONS", w.Actions...)
 	return out.String()
 }
@@ -64,9 +68,10 @@ func (w Wake) identityLines() []string {
 	if w.Session.TmuxSessionName != "" {
 		lines = append(lines, field("tmux_session_name", w.Session.TmuxSessionName))
 	}
-	return append(lines,
-		field("timestamp", w.Timestamp.UTC().Format(time.RFC3339)),
-		field("handle", w.Session.Handle))
+	lines = append(lines, field("timestamp", w.Timestamp.UTC().Format(time.RFC3339)), field("handle", w.Session.Handle))
+	lines = appendKnown(lines, "label", w.Session.Label)
+	lines = appendKnown(lines, "git_branch", w.Session.GitBranch)
+	return appendKnown(lines, "folder", cmp.Or(w.Session.Folder, w.Session.Cwd))
 }
 
 func (w Wake) triggerLines() []string {
@@ -88,7 +93,13 @@ func (w Wake) triggerLines() []string {
 	if w.Repeat {
 		lines = append(lines, "repeat: true")
 	}
-	return lines
+	if w.Actor != nil {
+		lines = append(lines, field("actor", w.Actor.By))
+		lines = appendKnown(lines, "verb", w.Actor.Verb)
+		lines = appendKnown(lines, "note", w.Actor.Note)
+	}
+	lines = appendKnown(lines, "reply_to", strings.Join(w.ReplyTo, " "))
+	return appendKnown(lines, "task", w.Task)
 }
 
 func (w Wake) stateLines() []string {
@@ -120,6 +131,9 @@ func (p *Prompt) section() (header, body string) {
 	}
 	if p.Truncated {
 		lines = append(lines, "(cut to the size limit)")
+	}
+	for _, grant := range p.Always {
+		lines = append(lines, field("Always adds", grant.String()))
 	}
 	return header, strings.Join(lines, "\n")
 }
@@ -154,6 +168,13 @@ func pressureLine(p *ContextPressure) string {
 // field stays on one line, so that a value cannot add a field.
 func field(name, value string) string {
 	return strings.ReplaceAll(Printable(name+": "+value), "\n", " ")
+}
+
+func appendKnown(lines []string, name, value string) []string {
+	if value == "" {
+		return lines
+	}
+	return append(lines, field(name, value))
 }
 
 // looksLikeHeader is true for a line that opens with bracketed capitals, or

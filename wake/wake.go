@@ -45,6 +45,9 @@ type Wake struct {
 	// Recovery is set when wakerelay will try to get the agent going again, or has given that up.
 	Recovery *Recovery `json:"recovery,omitempty"`
 
+	// Conversation is set for a destination that asks for it. It is not stored.
+	Conversation *Conversation `json:"conversation,omitempty"`
+
 	PaneDelta []string `json:"pane_delta"`
 	// PaneContent is the whole capture, for destinations with legacy_sections.
 	PaneContent     []string         `json:"pane_content,omitempty"`
@@ -107,6 +110,20 @@ type Prompt struct {
 	Plan           string `json:"plan,omitempty"`
 	// Truncated is true when ToolInput or Plan was cut to the size limit.
 	Truncated bool `json:"truncated,omitempty"`
+	// Always is what the answer "always" would allow from then on.
+	Always []Grant `json:"always,omitempty"`
+}
+
+// Grant is one rule that the answer "always" would add.
+type Grant struct {
+	// Rule is in the program's own notation, such as "Bash(git reset *)".
+	Rule  string `json:"rule"`
+	Scope Scope  `json:"scope"`
+}
+
+// String is the rule and where it would hold, in words, on one line.
+func (g Grant) String() string {
+	return strings.ReplaceAll(SpelledOut(g.Rule+" "+g.Scope.inWords()), "\n", `\n`)
 }
 
 // Subject is what a permission asks for: the value of SubjectKey, or without one all of ToolInput.

@@ -101,3 +101,28 @@ const (
 	RecoveryRestart RecoveryStep = "restart"
 	RecoveryGaveUp  RecoveryStep = "gave_up"
 )
+
+// Scope is where a Grant would hold.
+type Scope string
+
+// The scopes. Later releases may add more.
+const (
+	ScopeSession    Scope = "session"
+	ScopeRepository Scope = "repository"
+	ScopeProject    Scope = "project"
+	ScopeUser       Scope = "user"
+)
+
+func (s Scope) inWords() string {
+	switch s {
+	case ScopeSession:
+		return "in this session"
+	case ScopeRepository:
+		return "in every worktree of this repository"
+	case ScopeProject:
+		return "for everyone who shares this project's settings"
+	case ScopeUser:
+		return "in every project of this user"
+	}
+	return "in " + string(s)
+}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/wakerelay/wakerelay/delivery"
 	"github.com/wakerelay/wakerelay/registry"
+	"github.com/wakerelay/wakerelay/wake"
 )
 
 // Kind is type = "openclaw".
@@ -71,10 +72,10 @@ func agentSession(agent registry.Agent) session {
 }
 
 // sessionFor looks at the agent's own entry, then at the other entries with its agent_id, then at the destination.
-func (d destination) sessionFor(multiplexerSession, agentID string) session {
-	found := agentSession(d.setup.Config.AgentFor(multiplexerSession, agentID))
+func (d destination) sessionFor(who wake.Session) session {
+	found := agentSession(d.setup.Config.AgentFor(who))
 	for _, agent := range d.setup.Config.Agents {
-		if agent.AgentID == agentID {
+		if agent.AgentID == who.AgentID {
 			found = cmp.Or(found, agentSession(agent))
 		}
 	}

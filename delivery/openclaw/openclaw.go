@@ -35,7 +35,7 @@ func (destination) Traits() delivery.Traits {
 
 // Lane is the orchestrator session that an agent wakes.
 func (d destination) Lane(w wake.Wake) string {
-	return d.sessionFor(w.Session.TmuxSessionName, w.Session.AgentID).name
+	return d.sessionFor(w.Session).name
 }
 
 func (d destination) Decline(w wake.Wake) string {
@@ -65,7 +65,7 @@ func (d destination) Deliver(ctx context.Context, m delivery.Message) delivery.R
 }
 
 func (d destination) runTurn(ctx context.Context, m delivery.Message, post bool) turn {
-	target := d.sessionFor(m.Wake.Session.TmuxSessionName, m.Wake.Session.AgentID)
+	target := d.sessionFor(m.Wake.Session)
 	timeout := d.setup.Timeout.Or(child.DefaultTimeout)
 	timeout = max(timeout-margin, timeout/2, time.Second)
 	flags := []string{"--json", "--timeout", strconv.Itoa(int(timeout.Seconds()))}

@@ -127,7 +127,7 @@ func (a *account) Listen(ctx context.Context) {
 }
 
 func (a *account) wanted(agent fleet.Agent) bool {
-	return a.switches.Covers(agent) && a.switches.Of(agent.Handle).On && !a.Config.AgentFor(agent.TmuxSessionName, agent.Cwd).Off()
+	return a.switches.Covers(agent) && a.switches.Of(agent.Handle).On && !a.Config.AgentFor(agent.Session).Off()
 }
 
 func (a *account) tend(ctx context.Context, s *state, agent fleet.Agent, beats map[string]time.Time) error {

@@ -28,16 +28,17 @@ func (h hook) outgoing(m delivery.Message) wake.Wake {
 
 func (h hook) wakeText(w wake.Wake, m delivery.Message) string {
 	if h.Detail == remote.DetailMinimal {
-		w.Session.AgentID = w.Session.Label // the text form has no label
+		w.Session.AgentID = w.Session.Label // The real one stays private.
 	}
-	return w.Text(m.TextOptions(h.Destination))
+	m.Wake = w
+	return m.Render(h.Destination)
 }
 
 func (c custom) Deliver(ctx context.Context, m delivery.Message) delivery.Result {
 	w, timestamp := c.outgoing(m), strconv.FormatInt(time.Now().Unix(), 10)
 	header := http.Header{"Webhook-Id": {w.ID}, "Webhook-Timestamp": {timestamp}}
 	var body []byte
-	if c.Format == registry.FormatText {
+	if c.Format == registry.FormatText || c.Format == registry.FormatBrief {
 		body = []byte(c.wakeText(w, m))
 		header.Set("Content-Type", "text/plain; charset=utf-8")
 	} else {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -85,6 +86,7 @@ func (o openClaw) body(m delivery.Message) []byte {
 func shrink(w wake.Wake, room int) wake.Wake {
 	w.Response, w.Message = plain.Clip(w.Response, room), plain.Clip(w.Message, room)
 	w.PaneDelta, w.PaneContent = lastLines(w.PaneDelta, room), lastLines(w.PaneContent, room)
+	w.Conversation = lastEntries(w.Conversation, room)
 	if w.Prompt != nil && len(w.Prompt.Plan)+len(w.Prompt.ToolInput) > room {
 		prompt := *w.Prompt
 		prompt.Plan, prompt.Truncated = plain.Clip(prompt.Plan, room), true
@@ -94,6 +96,18 @@ func shrink(w wake.Wake, room int) wake.Wake {
 		w.Prompt = &prompt
 	}
 	return w
+}
+
+func lastEntries(conversation *wake.Conversation, room int) *wake.Conversation {
+	if conversation == nil {
+		return nil
+	}
+	for i, entry := range slices.Backward(conversation.Entries) {
+		if room -= len(entry.Text); room < 0 {
+			return &wake.Conversation{Entries: conversation.Entries[i+1:], Truncated: true}
+		}
+	}
+	return conversation
 }
 
 func lastLines(lines []string, room int) []string {

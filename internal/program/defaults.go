@@ -3,12 +3,14 @@ package program
 import (
 	"errors"
 	"io"
+	"iter"
 	"strings"
 
 	"github.com/wakerelay/wakerelay/internal/system/proc"
 	"github.com/wakerelay/wakerelay/internal/text/plain"
 	"github.com/wakerelay/wakerelay/pane"
 	"github.com/wakerelay/wakerelay/transcript"
+	"github.com/wakerelay/wakerelay/wake"
 )
 
 // NoTranscripts is the Transcripts of a program that writes none.
@@ -25,6 +27,11 @@ func (NoTranscripts) Denied(string, int64, string) bool { return false }
 
 // Pending does not know.
 func (NoTranscripts) Pending(string) (Pending, bool) { return Pending{}, false }
+
+// Conversation has no entries.
+func (NoTranscripts) Conversation(string, int64, int64) iter.Seq[wake.Entry] {
+	return func(func(wake.Entry) bool) {}
+}
 
 // PlainTerminal is the Terminal of a program whose screen is not understood. Wakes get its text, and nothing is typed.
 type PlainTerminal struct{}

@@ -2,6 +2,7 @@ package program
 
 import (
 	"io"
+	"iter"
 	"os"
 	"strings"
 	"time"
@@ -37,6 +38,8 @@ type Transcripts interface {
 	Interruption(path string) (transcript.Mark, bool)
 	// Denied is true when a tool call was refused with this reason, at or after offset.
 	Denied(path string, offset int64, reason string) bool
+	// Conversation yields the entries of the records that begin at or after the offset from and before to, the newest first.
+	Conversation(path string, from, to int64) iter.Seq[wake.Entry]
 	// Pending is what the running turn waits for. known is false if the file does not tell.
 	Pending(path string) (pending Pending, known bool)
 }
@@ -91,6 +94,8 @@ const (
 	FormNoticed
 	SubagentEnded
 	Compacting
+	// Compacted is the end of a compaction. A SessionBegan with the cause Compacted stands for it too.
+	Compacted
 )
 
 // Event is one payload. Fields that its kind or its program lacks are zero.
@@ -116,6 +121,8 @@ type Event struct {
 	Automatic bool
 	// Submitted is the text that began a turn.
 	Submitted string
+	// Task is Submitted as its author wrote it, where the program has added markup of its own.
+	Task string
 	// Response is the final text of a turn or a subagent. Without it, the hook looks in the transcript.
 	Response string
 	// Continued marks the end of a turn that a hook had made go on.

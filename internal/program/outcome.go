@@ -48,6 +48,7 @@ func (l List) Finish(event *spool.Event) bool {
 	case !own || !Written(turn, w.Response) || w.Trigger == wake.TriggerAPIError && turn.Failure == "":
 		return age > limit
 	}
+	event.Origin.TranscriptEnd = max(event.Origin.TranscriptEnd, turn.Last.Offset+1)
 	w.Activity = &turn.Activity
 	w.ContextPressure = cmp.Or(PressureOf(turn.ContextTokens, lag.WindowSize, event.Origin.Settings.ContextPressureThreshold), w.ContextPressure)
 	w.Response = cmp.Or(w.Response, turn.Text)

@@ -173,7 +173,7 @@ it moves only after the output. A new cursor starts an hour back. A timeout exit
 
 func (a *App) textOptions(w wake.Wake) wake.TextOptions {
 	config, _ := a.config() // `status` reports a broken one
-	agent := config.AgentFor(w.Session.TmuxSessionName, w.Session.AgentID)
+	agent := config.AgentFor(w.Session)
 	settings, _ := registry.Resolve(config.Layers(agent, &registry.Project{})...)
 	return wake.TextOptions{ResponseChars: settings.TranscriptExtractChars}
 }

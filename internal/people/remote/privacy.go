@@ -47,6 +47,10 @@ func Outgoing(w wake.Wake, detail string) wake.Wake {
 	w.PaneDelta, w.PaneContent, w.Actions = maskLines(w.PaneDelta), maskLines(w.PaneContent), maskLines(w.Actions)
 	w.Answers = changed(w.Answers, func(a *wake.Answer) { maskAll(&a.Question, &a.Answer) })
 	w.BackgroundTasks = changed(w.BackgroundTasks, func(t *wake.BackgroundTask) { maskAll(&t.Description) })
+	if w.Conversation != nil {
+		w.Conversation = new(*w.Conversation)
+		w.Conversation.Entries = changed(w.Conversation.Entries, func(e *wake.Entry) { maskAll(&e.Text) })
+	}
 	if w.Tool != nil {
 		w.Tool = new(*w.Tool)
 		maskAll(&w.Tool.Summary)
@@ -61,6 +65,7 @@ func maskPrompt(prompt wake.Prompt) *wake.Prompt {
 	plan, input := Mask(prompt.Plan), maskJSON(prompt.ToolInput)
 	prompt.Truncated = prompt.Truncated || plan != prompt.Plan || !bytes.Equal(input, prompt.ToolInput)
 	prompt.Plan, prompt.ToolInput = plan, input
+	prompt.Always = changed(prompt.Always, func(g *wake.Grant) { maskAll(&g.Rule) })
 	prompt.Questions = changed(prompt.Questions, func(q *wake.Question) {
 		maskAll(&q.Question, &q.Header)
 		q.Options = changed(q.Options, func(o *wake.Option) { maskAll(&o.Label, &o.Description) })

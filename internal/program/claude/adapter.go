@@ -53,6 +53,7 @@ func (p *Payload) translate(e *program.Event) {
 		e.Kind, e.Cause, e.Message = program.SessionEnded, causeOf(p.Cause), p.Cause
 	case UserPromptSubmit:
 		e.Kind, e.Submitted, e.Automatic = program.TurnBegan, p.Prompt, p.FromTask() || continuesAfterLimit(p.Prompt)
+		e.Task = unwrapPastes(p.Prompt)
 	case Stop:
 		e.Kind, e.Response, e.Continued = program.TurnEnded, p.Response, p.StopHookActive
 		e.BackgroundTasks, e.AwaitsTasks = p.BackgroundTasks, p.SubagentsRun()
@@ -82,6 +83,8 @@ func (p *Payload) translate(e *program.Event) {
 		}
 	case PreCompact:
 		e.Kind, e.Message, e.Automatic = program.Compacting, p.Cause, p.Cause != "manual"
+	case PostCompact:
+		e.Kind = program.Compacted
 	}
 }
 

@@ -110,7 +110,7 @@ func (c Call) Prompt() *wake.Prompt {
 	}
 	key, saysAll := subjectOf(c.Tool, c.Input)
 	return &wake.Prompt{
-		SubjectKey: key, SubjectSaysAll: saysAll,
+		SubjectKey: key, SubjectSaysAll: saysAll, Always: c.grants(),
 		Kind: wake.PromptPermission, ToolName: c.Tool, Truncated: c.Oversized || len(cut) > 0 || err != nil && c.Input != "",
 		ToolInput: json.RawMessage(strings.ToValidUTF8(string(input), "\ufffd")),
 	}

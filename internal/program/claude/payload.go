@@ -32,6 +32,7 @@ const (
 	Interrupt          = "Interrupt"
 	SubagentStop       = "SubagentStop"
 	PreCompact         = "PreCompact"
+	PostCompact        = "PostCompact"
 )
 
 // maxToolInput is the most of a call's input that is read; the guard sees all of that.

@@ -43,7 +43,7 @@ type View struct {
 func Read(kinds delivery.Kinds, userFile, folder, agent string) View {
 	config, userErr := kinds.Load(userFile)
 	project, projectErr := registry.LoadProject(folder)
-	entry := config.AgentFor(agent, folder)
+	entry := config.AgentFor(wake.Session{TmuxSessionName: agent, Folder: folder})
 	if i := slices.IndexFunc(config.Agents, func(a registry.Agent) bool {
 		return names.Match(agent, wake.Session{AgentID: a.AgentID}) == names.ByName
 	}); i >= 0 {

@@ -17,6 +17,7 @@ import (
 	"github.com/wakerelay/wakerelay/delivery/openclaw"
 	"github.com/wakerelay/wakerelay/delivery/webhook"
 	"github.com/wakerelay/wakerelay/registry"
+	"github.com/wakerelay/wakerelay/wake"
 )
 
 func sample(t testing.TB, name string) string {
@@ -65,11 +66,11 @@ func TestRecoveryRegistry(t *testing.T) {
 		"api-7": "api s-1", "api-v2-old": "api s-1", "api-v2-main": "api-v2 s-2", "api-v2-9": "api-v2 s-2",
 		"builds": "forge ", "forge-1": "forge ", "apiary": "apiary ",
 	} {
-		if agent := config.AgentFor(session, ""); agent.AgentID+" "+agent.OpenClawSessionID != want || agent.Off() != (agent.AgentID == "forge") {
+		if agent := config.AgentFor(wake.Session{TmuxSessionName: session}); agent.AgentID+" "+agent.OpenClawSessionID != want || agent.Off() != (agent.AgentID == "forge") {
 			t.Errorf("%s: %+v", session, agent)
 		}
 	}
-	settings, _ := registry.Resolve(config.Layers(config.AgentFor("api-v2-9", ""), &registry.Project{})...)
+	settings, _ := registry.Resolve(config.Layers(config.AgentFor(wake.Session{TmuxSessionName: "api-v2-9"}), &registry.Project{})...)
 	if settings.PaneCaptureLines != 120 || settings.HookMode != registry.HookBidirectional {
 		t.Errorf("%+v", settings)
 	}
@@ -143,7 +144,7 @@ func TestWhatTheConfigSaysStays(t *testing.T) {
 	if want := strings.Replace(existing, "sizes\r\n", "sizes\r\nhook_mode = \"async\"\r\n", 1); !strings.HasPrefix(string(result.Config), want+"\r\n") {
 		t.Errorf("%q", result.Config)
 	}
-	if config.AgentFor("builds", "").AgentID != "builds" || !slices.Contains(result.Left, "hook_settings.pane_capture_lines: the config already has it") {
+	if config.AgentFor(wake.Session{TmuxSessionName: "builds"}).AgentID != "builds" || !slices.Contains(result.Left, "hook_settings.pane_capture_lines: the config already has it") {
 		t.Errorf("%q", result.Left)
 	}
 	for _, closed := range []string{"hook_settings = { dedup_mode = \"skip\" }", "hook_settings.dedup_mode = \"skip\"", "destinations = {}", "agents = []"} {
@@ -209,7 +210,7 @@ func FuzzTranslate(f *testing.F) {
 
 func TestANewerRegistryNamesItsSession(t *testing.T) {
 	result, config := imported(t, `{"agents":[{"agent_id":"warden","session_name":"shop","openclaw_session_id":"s-1"}]}`, "")
-	if agent := config.AgentFor("shop", ""); agent.AgentID != "warden" || agent.OpenClawSessionID != "s-1" || len(result.Left) > 0 {
+	if agent := config.AgentFor(wake.Session{TmuxSessionName: "shop"}); agent.AgentID != "warden" || agent.OpenClawSessionID != "s-1" || len(result.Left) > 0 {
 		t.Errorf("%+v, and left %q", agent, result.Left)
 	}
 }

@@ -725,6 +725,8 @@ func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayPane(in *jlexer.Lexer, out
 			out.ID = string(in.String())
 		case "tty":
 			out.TTY = string(in.String())
+		case "window":
+			out.Window = string(in.String())
 		case "pid":
 			out.PID = int(in.Int())
 		default:
@@ -776,6 +778,11 @@ func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayPane(out *jwriter.Writer, 
 		const prefix string = ",\"tty\":"
 		out.RawString(prefix)
 		out.String(string(in.TTY))
+	}
+	if in.Window != "" {
+		const prefix string = ",\"window\":"
+		out.RawString(prefix)
+		out.String(string(in.Window))
 	}
 	if in.PID != 0 {
 		const prefix string = ",\"pid\":"

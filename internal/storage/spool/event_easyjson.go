@@ -354,6 +354,8 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool1(in *
 			}
 		case "transcript":
 			out.Transcript = string(in.String())
+		case "transcript_end":
+			out.TranscriptEnd = int64(in.Int64())
 		case "settings":
 			easyjsonF642ad3eDecodeGithubComWakerelayWakerelayRegistry(in, &out.Settings)
 		case "named":
@@ -407,6 +409,11 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayInternalStorageSpool1(out 
 		const prefix string = ",\"transcript\":"
 		out.RawString(prefix)
 		out.String(string(in.Transcript))
+	}
+	if in.TranscriptEnd != 0 {
+		const prefix string = ",\"transcript_end\":"
+		out.RawString(prefix)
+		out.Int64(int64(in.TranscriptEnd))
 	}
 	{
 		const prefix string = ",\"settings\":"
@@ -590,6 +597,8 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayPane(in *jlexer.Lexer, out
 			out.ID = string(in.String())
 		case "tty":
 			out.TTY = string(in.String())
+		case "window":
+			out.Window = string(in.String())
 		case "pid":
 			out.PID = int(in.Int())
 		default:
@@ -641,6 +650,11 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayPane(out *jwriter.Writer, 
 		const prefix string = ",\"tty\":"
 		out.RawString(prefix)
 		out.String(string(in.TTY))
+	}
+	if in.Window != "" {
+		const prefix string = ",\"window\":"
+		out.RawString(prefix)
+		out.String(string(in.Window))
 	}
 	if in.PID != 0 {
 		const prefix string = ",\"pid\":"
@@ -842,6 +856,16 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out
 				}
 				easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake7(in, out.Recovery)
 			}
+		case "conversation":
+			if in.IsNull() {
+				in.Skip()
+				out.Conversation = nil
+			} else {
+				if out.Conversation == nil {
+					out.Conversation = new(wake.Conversation)
+				}
+				easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake8(in, out.Conversation)
+			}
 		case "pane_delta":
 			if in.IsNull() {
 				in.Skip()
@@ -896,7 +920,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out
 				if out.ContextPressure == nil {
 					out.ContextPressure = new(wake.ContextPressure)
 				}
-				easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake8(in, out.ContextPressure)
+				easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake9(in, out.ContextPressure)
 			}
 		case "activity":
 			if in.IsNull() {
@@ -906,7 +930,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out
 				if out.Activity == nil {
 					out.Activity = new(wake.Activity)
 				}
-				easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake9(in, out.Activity)
+				easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake10(in, out.Activity)
 			}
 		case "background_tasks":
 			if in.IsNull() {
@@ -925,7 +949,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out
 				}
 				for !in.IsDelim(']') {
 					var v10 wake.BackgroundTask
-					easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake10(in, &v10)
+					easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake11(in, &v10)
 					out.BackgroundTasks = append(out.BackgroundTasks, v10)
 					in.WantComma()
 				}
@@ -1079,6 +1103,11 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake(out *jwriter.Writer, 
 		out.RawString(prefix)
 		easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake7(out, *in.Recovery)
 	}
+	if in.Conversation != nil {
+		const prefix string = ",\"conversation\":"
+		out.RawString(prefix)
+		easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake8(out, *in.Conversation)
+	}
 	{
 		const prefix string = ",\"pane_delta\":"
 		out.RawString(prefix)
@@ -1112,12 +1141,12 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake(out *jwriter.Writer, 
 	if in.ContextPressure != nil {
 		const prefix string = ",\"context_pressure\":"
 		out.RawString(prefix)
-		easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake8(out, *in.ContextPressure)
+		easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake9(out, *in.ContextPressure)
 	}
 	if in.Activity != nil {
 		const prefix string = ",\"activity\":"
 		out.RawString(prefix)
-		easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake9(out, *in.Activity)
+		easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake10(out, *in.Activity)
 	}
 	if len(in.BackgroundTasks) != 0 {
 		const prefix string = ",\"background_tasks\":"
@@ -1128,7 +1157,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake(out *jwriter.Writer, 
 				if v20 > 0 {
 					out.RawByte(',')
 				}
-				easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake10(out, v21)
+				easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake11(out, v21)
 			}
 			out.RawByte(']')
 		}
@@ -1157,7 +1186,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake(out *jwriter.Writer, 
 	out.RawByte('}')
 }
 
-func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake10(in *jlexer.Lexer, out *wake.BackgroundTask) {
+func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake11(in *jlexer.Lexer, out *wake.BackgroundTask) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
 		if isTopLevel {
@@ -1193,7 +1222,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake10(in *jlexer.Lexer, o
 	}
 }
 
-func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake10(out *jwriter.Writer, in wake.BackgroundTask) {
+func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake11(out *jwriter.Writer, in wake.BackgroundTask) {
 	out.RawByte('{')
 	first := true
 	_ = first
@@ -1215,7 +1244,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake10(out *jwriter.Writer
 	out.RawByte('}')
 }
 
-func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake9(in *jlexer.Lexer, out *wake.Activity) {
+func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake10(in *jlexer.Lexer, out *wake.Activity) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
 		if isTopLevel {
@@ -1257,7 +1286,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake9(in *jlexer.Lexer, ou
 	}
 }
 
-func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake9(out *jwriter.Writer, in wake.Activity) {
+func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake10(out *jwriter.Writer, in wake.Activity) {
 	out.RawByte('{')
 	first := true
 	_ = first
@@ -1294,7 +1323,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake9(out *jwriter.Writer,
 	out.RawByte('}')
 }
 
-func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake8(in *jlexer.Lexer, out *wake.ContextPressure) {
+func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake9(in *jlexer.Lexer, out *wake.ContextPressure) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
 		if isTopLevel {
@@ -1328,7 +1357,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake8(in *jlexer.Lexer, ou
 	}
 }
 
-func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake8(out *jwriter.Writer, in wake.ContextPressure) {
+func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake9(out *jwriter.Writer, in wake.ContextPressure) {
 	out.RawByte('{')
 	first := true
 	_ = first
@@ -1341,6 +1370,156 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake8(out *jwriter.Writer,
 		const prefix string = ",\"level\":"
 		out.RawString(prefix)
 		out.String(string(in.Level))
+	}
+	out.RawByte('}')
+}
+
+func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake8(in *jlexer.Lexer, out *wake.Conversation) {
+	isTopLevel := in.IsStart()
+	if in.IsNull() {
+		if isTopLevel {
+			in.Consumed()
+		}
+		in.Skip()
+		return
+	}
+	in.Delim('{')
+	for !in.IsDelim('}') {
+		key := in.UnsafeString()
+		in.WantColon()
+		if in.IsNull() {
+			in.Skip()
+			in.WantComma()
+			continue
+		}
+		switch key {
+		case "entries":
+			if in.IsNull() {
+				in.Skip()
+				out.Entries = nil
+			} else {
+				in.Delim('[')
+				if out.Entries == nil {
+					if !in.IsDelim(']') {
+						out.Entries = make([]wake.Entry, 0, 1)
+					} else {
+						out.Entries = []wake.Entry{}
+					}
+				} else {
+					out.Entries = out.Entries[:0]
+				}
+				for !in.IsDelim(']') {
+					var v24 wake.Entry
+					easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake12(in, &v24)
+					out.Entries = append(out.Entries, v24)
+					in.WantComma()
+				}
+				in.Delim(']')
+			}
+		case "truncated":
+			out.Truncated = bool(in.Bool())
+		default:
+			in.SkipRecursive()
+		}
+		in.WantComma()
+	}
+	in.Delim('}')
+	if isTopLevel {
+		in.Consumed()
+	}
+}
+
+func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake8(out *jwriter.Writer, in wake.Conversation) {
+	out.RawByte('{')
+	first := true
+	_ = first
+	{
+		const prefix string = ",\"entries\":"
+		out.RawString(prefix[1:])
+		if in.Entries == nil && (out.Flags&jwriter.NilSliceAsEmpty) == 0 {
+			out.RawString("null")
+		} else {
+			out.RawByte('[')
+			for v25, v26 := range in.Entries {
+				if v25 > 0 {
+					out.RawByte(',')
+				}
+				easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake12(out, v26)
+			}
+			out.RawByte(']')
+		}
+	}
+	if in.Truncated {
+		const prefix string = ",\"truncated\":"
+		out.RawString(prefix)
+		out.Bool(bool(in.Truncated))
+	}
+	out.RawByte('}')
+}
+
+func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake12(in *jlexer.Lexer, out *wake.Entry) {
+	isTopLevel := in.IsStart()
+	if in.IsNull() {
+		if isTopLevel {
+			in.Consumed()
+		}
+		in.Skip()
+		return
+	}
+	in.Delim('{')
+	for !in.IsDelim('}') {
+		key := in.UnsafeString()
+		in.WantColon()
+		if in.IsNull() {
+			in.Skip()
+			in.WantComma()
+			continue
+		}
+		switch key {
+		case "kind":
+			out.Kind = wake.EntryKind(in.String())
+		case "at":
+			if data := in.Raw(); in.Ok() {
+				in.AddError(out.At.UnmarshalJSON(data))
+			}
+		case "tool":
+			out.Tool = string(in.String())
+		case "text":
+			out.Text = string(in.String())
+		default:
+			in.SkipRecursive()
+		}
+		in.WantComma()
+	}
+	in.Delim('}')
+	if isTopLevel {
+		in.Consumed()
+	}
+}
+
+func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake12(out *jwriter.Writer, in wake.Entry) {
+	out.RawByte('{')
+	first := true
+	_ = first
+	{
+		const prefix string = ",\"kind\":"
+		out.RawString(prefix[1:])
+		out.String(string(in.Kind))
+	}
+	{
+		const prefix string = ",\"at\":"
+		out.RawString(prefix)
+		out.Raw(in.At.MarshalJSON())
+	}
+	if in.Tool != "" {
+		const prefix string = ",\"tool\":"
+		out.RawString(prefix)
+		out.String(string(in.Tool))
+	}
+	{
+		const prefix string = ",\"text\":"
+		out.RawString(prefix)
+		out.String(string(in.Text))
 	}
 	out.RawByte('}')
 }
@@ -1506,9 +1685,9 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake5(in *jlexer.Lexer, ou
 					out.Codes = out.Codes[:0]
 				}
 				for !in.IsDelim(']') {
-					var v24 string
-					v24 = string(in.String())
-					out.Codes = append(out.Codes, v24)
+					var v27 string
+					v27 = string(in.String())
+					out.Codes = append(out.Codes, v27)
 					in.WantComma()
 				}
 				in.Delim(']')
@@ -1553,11 +1732,11 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake5(out *jwriter.Writer,
 		out.RawString(prefix)
 		{
 			out.RawByte('[')
-			for v25, v26 := range in.Codes {
-				if v25 > 0 {
+			for v28, v29 := range in.Codes {
+				if v28 > 0 {
 					out.RawByte(',')
 				}
-				out.String(string(v26))
+				out.String(string(v29))
 			}
 			out.RawByte(']')
 		}
@@ -1653,9 +1832,9 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake3(in *jlexer.Lexer, ou
 					out.Questions = out.Questions[:0]
 				}
 				for !in.IsDelim(']') {
-					var v27 wake.Question
-					easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake11(in, &v27)
-					out.Questions = append(out.Questions, v27)
+					var v30 wake.Question
+					easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake13(in, &v30)
+					out.Questions = append(out.Questions, v30)
 					in.WantComma()
 				}
 				in.Delim(']')
@@ -1674,6 +1853,29 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake3(in *jlexer.Lexer, ou
 			out.Plan = string(in.String())
 		case "truncated":
 			out.Truncated = bool(in.Bool())
+		case "always":
+			if in.IsNull() {
+				in.Skip()
+				out.Always = nil
+			} else {
+				in.Delim('[')
+				if out.Always == nil {
+					if !in.IsDelim(']') {
+						out.Always = make([]wake.Grant, 0, 2)
+					} else {
+						out.Always = []wake.Grant{}
+					}
+				} else {
+					out.Always = out.Always[:0]
+				}
+				for !in.IsDelim(']') {
+					var v31 wake.Grant
+					easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake14(in, &v31)
+					out.Always = append(out.Always, v31)
+					in.WantComma()
+				}
+				in.Delim(']')
+			}
 		default:
 			in.SkipRecursive()
 		}
@@ -1699,11 +1901,11 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake3(out *jwriter.Writer,
 		out.RawString(prefix)
 		{
 			out.RawByte('[')
-			for v28, v29 := range in.Questions {
-				if v28 > 0 {
+			for v32, v33 := range in.Questions {
+				if v32 > 0 {
 					out.RawByte(',')
 				}
-				easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake11(out, v29)
+				easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake13(out, v33)
 			}
 			out.RawByte(']')
 		}
@@ -1738,10 +1940,75 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake3(out *jwriter.Writer,
 		out.RawString(prefix)
 		out.Bool(bool(in.Truncated))
 	}
+	if len(in.Always) != 0 {
+		const prefix string = ",\"always\":"
+		out.RawString(prefix)
+		{
+			out.RawByte('[')
+			for v34, v35 := range in.Always {
+				if v34 > 0 {
+					out.RawByte(',')
+				}
+				easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake14(out, v35)
+			}
+			out.RawByte(']')
+		}
+	}
 	out.RawByte('}')
 }
 
-func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake11(in *jlexer.Lexer, out *wake.Question) {
+func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake14(in *jlexer.Lexer, out *wake.Grant) {
+	isTopLevel := in.IsStart()
+	if in.IsNull() {
+		if isTopLevel {
+			in.Consumed()
+		}
+		in.Skip()
+		return
+	}
+	in.Delim('{')
+	for !in.IsDelim('}') {
+		key := in.UnsafeString()
+		in.WantColon()
+		if in.IsNull() {
+			in.Skip()
+			in.WantComma()
+			continue
+		}
+		switch key {
+		case "rule":
+			out.Rule = string(in.String())
+		case "scope":
+			out.Scope = wake.Scope(in.String())
+		default:
+			in.SkipRecursive()
+		}
+		in.WantComma()
+	}
+	in.Delim('}')
+	if isTopLevel {
+		in.Consumed()
+	}
+}
+
+func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake14(out *jwriter.Writer, in wake.Grant) {
+	out.RawByte('{')
+	first := true
+	_ = first
+	{
+		const prefix string = ",\"rule\":"
+		out.RawString(prefix[1:])
+		out.String(string(in.Rule))
+	}
+	{
+		const prefix string = ",\"scope\":"
+		out.RawString(prefix)
+		out.String(string(in.Scope))
+	}
+	out.RawByte('}')
+}
+
+func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake13(in *jlexer.Lexer, out *wake.Question) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
 		if isTopLevel {
@@ -1782,9 +2049,9 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake11(in *jlexer.Lexer, o
 					out.Options = out.Options[:0]
 				}
 				for !in.IsDelim(']') {
-					var v30 wake.Option
-					easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake12(in, &v30)
-					out.Options = append(out.Options, v30)
+					var v36 wake.Option
+					easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake15(in, &v36)
+					out.Options = append(out.Options, v36)
 					in.WantComma()
 				}
 				in.Delim(']')
@@ -1800,7 +2067,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake11(in *jlexer.Lexer, o
 	}
 }
 
-func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake11(out *jwriter.Writer, in wake.Question) {
+func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake13(out *jwriter.Writer, in wake.Question) {
 	out.RawByte('{')
 	first := true
 	_ = first
@@ -1826,11 +2093,11 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake11(out *jwriter.Writer
 			out.RawString("null")
 		} else {
 			out.RawByte('[')
-			for v31, v32 := range in.Options {
-				if v31 > 0 {
+			for v37, v38 := range in.Options {
+				if v37 > 0 {
 					out.RawByte(',')
 				}
-				easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake12(out, v32)
+				easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake15(out, v38)
 			}
 			out.RawByte(']')
 		}
@@ -1838,7 +2105,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake11(out *jwriter.Writer
 	out.RawByte('}')
 }
 
-func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake12(in *jlexer.Lexer, out *wake.Option) {
+func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake15(in *jlexer.Lexer, out *wake.Option) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
 		if isTopLevel {
@@ -1872,7 +2139,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake12(in *jlexer.Lexer, o
 	}
 }
 
-func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake12(out *jwriter.Writer, in wake.Option) {
+func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake15(out *jwriter.Writer, in wake.Option) {
 	out.RawByte('{')
 	first := true
 	_ = first

@@ -14,9 +14,11 @@ type Origin struct {
 	// Process is the client; zero when it could not be found.
 	Process proc.ID `json:"process"`
 	// Pane is nil outside a multiplexer, and for a headless run.
-	Pane       *pane.Ref         `json:"pane,omitempty"`
-	Transcript string            `json:"transcript,omitempty"`
-	Settings   registry.Settings `json:"settings"`
+	Pane       *pane.Ref `json:"pane,omitempty"`
+	Transcript string    `json:"transcript,omitempty"`
+	// TranscriptEnd divides the records that began before the event from later ones. It is 0 on tool use.
+	TranscriptEnd int64             `json:"transcript_end,omitempty"`
+	Settings      registry.Settings `json:"settings"`
 	// Named is true when the agent_id comes from WAKERELAY_AGENT, so that the config does not replace it.
 	Named bool `json:"named,omitempty"`
 	// Env holds the variables of DisplayVariables that the agent had.

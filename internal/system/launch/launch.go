@@ -72,5 +72,5 @@ func Environment(programs program.List) []string {
 
 func isAgentSetting(name string) bool {
 	key, ours := strings.CutPrefix(name, "WAKERELAY_")
-	return ours && (key == "OFF" || key == "CHILD" || slices.Contains(registry.SettingKeys(), strings.ToLower(key)))
+	return ours && (key == "OFF" || key == "CHILD" || key == "AGENT" || slices.Contains(registry.SettingKeys(), strings.ToLower(key)))
 }

@@ -14,6 +14,8 @@ func (p *play) finishedTurn() {
 	w := p.ExpectResponse(TextResponse)
 	equal(p.T, "program", w.Session.Program, p.name)
 	equal(p.T, "agent", w.Session.AgentID+" "+w.Session.TmuxSessionName+" "+w.Session.Pane, "warden warden-main "+p.Pane.ID)
+	equal(p.T, "task", w.Task, "play:text")
+	equal(p.T, "folder", w.Session.Folder, w.Session.Cwd)
 	if p.can.ReportContext {
 		equal(p.T, "pressure", *w.ContextPressure, wake.ContextPressure{Percent: 20_000 * 100 / p.Window, Level: wake.PressureOK})
 	}
@@ -61,7 +63,8 @@ func (p *play) sameAnswerTwice() {
 func (p *play) compaction() {
 	p.say(p.Compact)
 	p.Expect("pre_compact compacting working")
-	testrig.Eventually(p.T, "the agent to be idle", func() bool { return p.Agent().State == wake.StateIdle })
+	p.Expect("post_compact compacted idle")
+	equal(p.T, "state", p.Agent().State, wake.StateIdle)
 }
 
 func (p *play) clearing() {
@@ -172,7 +175,11 @@ func (p *play) dismissedPermission() {
 
 func (p *play) rememberedPermission() {
 	p.say("play:permission")
-	p.Must("answer", p.Expect(Permission).ID, "--always")
+	w := p.Expect(Permission)
+	if !strings.Contains(fmt.Sprint(w.Prompt.Always), "mkdir") {
+		p.T.Errorf("always would add %v, which does not name the command", w.Prompt.Always)
+	}
+	p.Must("answer", w.ID, "--always")
 	p.ExpectResponse(buildOver)
 	equal(p.T, "the allowed tool ran", p.Exists("build/stamp"), true)
 	p.say("play:permission")

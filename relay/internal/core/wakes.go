@@ -21,7 +21,7 @@ func (s *State) Rename(session *wake.Session) {
 	if s.Config == nil {
 		return
 	}
-	id := s.Config.AgentFor(session.TmuxSessionName, session.AgentID).AgentID
+	id := s.Config.AgentFor(*session).AgentID
 	if slices.ContainsFunc(s.Config.Agents, func(listed registry.Agent) bool { return listed.AgentID == id }) {
 		session.AgentID = id
 	}

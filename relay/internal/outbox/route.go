@@ -72,7 +72,7 @@ func (o *Outbox) routeUnplanned() {
 
 func (o *Outbox) route(r *routing) {
 	config, session := o.state.Config, r.Wake.Session
-	if config != nil && config.AgentFor(session.TmuxSessionName, session.AgentID).Off() && r.Wake.Trigger != wake.TriggerNotice {
+	if config != nil && config.AgentFor(session).Off() && r.Wake.Trigger != wake.TriggerNotice {
 		r.NotRouted, r.withheld = "the agent is not enabled", true
 	}
 	if r.NotRouted == "" && r.Routed == 0 && !o.waitHasItsTurn(r) {
