@@ -42,6 +42,15 @@ func (l List) Find(name string) (Adapter, bool) {
 	return Adapter{Name: name, Events: unknownEvents{}, Terminal: PlainTerminal{}}, false
 }
 
+// Names lists the values of --program.
+func (l List) Names() []string {
+	names := make([]string, len(l))
+	for i, adapter := range l {
+		names[i] = adapter.Name
+	}
+	return names
+}
+
 // For is Find for an agent's session.program. A program that is not listed gets an adapter that can do nothing
 // and reads nothing, so its wakes are still delivered and no key is sent on a guess.
 func (l List) For(name string) Adapter {

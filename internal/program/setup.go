@@ -14,12 +14,16 @@ type Setup interface {
 	Version(ctx context.Context) (Version, error)
 	// Supported fails for a version that is known to be too old.
 	Supported(version Version) error
-	// SettingsFile is the file of a scope. The project is the working folder.
+	// Format says what kind of file SettingsFile is.
+	Format() Format
+	// SettingsFile is the file of a scope. The project is the working folder. It fails for a scope that the program lacks.
 	SettingsFile(scope Scope) (string, error)
 	// Hooks is what to register for this version. For an unknown version, it is what every supported one accepts.
 	Hooks(version Version, guard Guarding) Hooks
 	// Review finds what else in a settings file bears on wakerelay.
 	Review(settings []byte, others []OtherHook) Review
+	// Obstacles finds what keeps a registered hook from running in the working folder, such as trust that the user has not given.
+	Obstacles(ctx context.Context) []Obstacle
 	// ToolFor names the tool that would run a command in shell, or write a whole file, when a user tries the guard.
 	ToolFor(kind CallKind, shell Shell) string
 	// SampleEnd is the payload of a turn that ended with this response, which doctor plays to the hook.
@@ -34,6 +38,28 @@ type Wording struct {
 	Upgrade, Resume, RemovePlugin string
 	// OffVariable is an environment variable that makes the program's events Unwatched.
 	OffVariable string
+	// Trust is a sentence that says what the user must approve before the hook runs. It is empty if there is nothing.
+	Trust string
+}
+
+// Format is a kind of file in which a hook is registered.
+type Format int
+
+// The formats.
+const (
+	// JSONSettings is a JSON object whose member "hooks" has a list of entries for each event.
+	JSONSettings Format = iota
+	// CommentedSettings is the same, and may hold comments.
+	CommentedSettings
+	// ScriptFile is a JavaScript file that is wakerelay's alone.
+	ScriptFile
+)
+
+// Obstacle is something that only the user may mend.
+type Obstacle struct {
+	Summary, Remedy string
+	// CostsWakes is false when wakes arrive all the same, but lack something.
+	CostsWakes bool
 }
 
 // Version is a version of a program. The zero value is an unknown one.
@@ -72,7 +98,12 @@ type Guarding struct {
 
 // Hooks is what to register.
 type Hooks struct {
+	// Flags are the hook's first arguments. Every program but the default one needs "--program" and its name.
+	Flags []string
+	// Entries are for the settings formats.
 	Entries []HookEntry
+	// Script is the text of a ScriptFile. It is preceded by `const hook = [...]`, which holds the hook's path and arguments.
+	Script string
 	// NoShell is true when the program can start the hook from a path and arguments, without a shell.
 	NoShell bool
 }

@@ -26,22 +26,71 @@ import (
 
 const reinstall = "install wakerelay again: its two programs belong together in one folder"
 
-func (v *visit) checkClient(ctx context.Context) {
+// programVisit is a visit's look at one agent program.
+type programVisit struct {
+	*visit
+	adapter program.Adapter
+	setup   program.Setup
+	// optional is true for a program that the user may have installed without wanting it watched.
+	optional bool
+	version  program.Version
+	target   register.Target
+}
+
+// findPrograms picks those that are installed or registered. The default one is left out only when another is in use instead.
+func (v *visit) findPrograms() {
+	otherInUse := false
+	for i, adapter := range slices.Backward(v.Programs) {
+		registered, expected := register.Registered(v.Dirs, adapter), i == 0 && !otherInUse
+		if registered || expected || register.Installed(adapter) {
+			v.programs = slices.Insert(v.programs, 0, &programVisit{visit: v, adapter: adapter, setup: adapter.Setup, optional: !registered && !expected})
+		}
+		otherInUse = otherInUse || registered
+	}
+}
+
+func (v *visit) eachProgram(check func(*programVisit, context.Context)) func(context.Context) {
+	return func(ctx context.Context) {
+		for _, each := range v.programs {
+			check(each, ctx)
+		}
+	}
+}
+
+// trouble is the level of a fault that keeps this program's wakes from arriving.
+func (v *programVisit) trouble() Level {
+	if v.optional {
+		return Warning
+	}
+	return Problem
+}
+
+func (v *programVisit) isDefault() bool { return v.adapter.Name == v.Programs[0].Name }
+
+// registerCommand is the command line that registers the hook for this program.
+func (v *programVisit) registerCommand() string {
+	if v.isDefault() {
+		return "wakerelay register-hooks"
+	}
+	return "wakerelay register-hooks --program " + v.adapter.Name
+}
+
+func (v *programVisit) checkClient(ctx context.Context) {
 	var err error
 	wording := v.setup.Wording()
 	if v.version, err = v.setup.Version(ctx); err != nil {
 		v.report(Warning, fmt.Sprintf("put %s's `%s` on PATH, so that its events can be checked", wording.Title, wording.Command), "%v", err)
 	} else if err := v.setup.Supported(v.version); err != nil {
-		v.report(Problem, wording.Upgrade, "%v", err)
+		v.report(v.trouble(), wording.Upgrade, "%v", err)
 	} else {
 		v.ok("%s", v.client())
 	}
 }
 
 // client names the program and its version.
-func (v *visit) client() string { return v.setup.Wording().Title + " " + v.version.String() }
+func (v *programVisit) client() string { return v.setup.Wording().Title + " " + v.version.String() }
 
-func (v *visit) checkHook(ctx context.Context) {
+func (v *programVisit) checkHook(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
 	var err error
@@ -51,6 +100,8 @@ func (v *visit) checkHook(ctx context.Context) {
 		v.report(Problem, reinstall, "%s failed on a sample event: %v", v.target.Hook, err)
 	} else if version := hookVersion(ctx, v.target.Hook); version != install.Version {
 		v.report(Warning, reinstall, "%s is version %q, and wakerelay %q", v.target.Hook, version, install.Version)
+	} else if !v.isDefault() {
+		v.ok("%s made a wake of a sample event from %s", v.target.Hook, v.setup.Wording().Title)
 	} else {
 		v.ok("%s made a wake of a sample event", v.target.Hook)
 	}
@@ -63,7 +114,7 @@ func hookVersion(ctx context.Context, hook string) string {
 }
 
 // playSample runs the hook in a scratch state folder, whose lock it holds so that no relay starts.
-func (v *visit) playSample(ctx context.Context, hook string) error {
+func (v *programVisit) playSample(ctx context.Context, hook string) error {
 	root, err := os.MkdirTemp("", "wakerelay-doctor")
 	if err != nil {
 		return err
@@ -77,8 +128,11 @@ func (v *visit) playSample(ctx context.Context, hook string) error {
 	}
 
 	const response = "A sample answer."
-	cmd := proc.Command(ctx, hook)
-	cmd.Env = append(launch.Environment(v.Programs), "XDG_STATE_HOME="+root, "XDG_CONFIG_HOME="+root, v.setup.Wording().OffVariable+"=")
+	cmd := proc.Command(ctx, hook, v.target.Flags...)
+	cmd.Env = append(launch.Environment(v.Programs), "XDG_STATE_HOME="+root, "XDG_CONFIG_HOME="+root)
+	if off := v.setup.Wording().OffVariable; off != "" {
+		cmd.Env = append(cmd.Env, off+"=")
+	}
 	cmd.Stdin = strings.NewReader(v.setup.SampleEnd(response))
 	if err := cmd.Run(); err != nil {
 		return err
@@ -92,14 +146,14 @@ func (v *visit) playSample(ctx context.Context, hook string) error {
 	return errors.New(cmp.Or(plain.Line(string(logged)), "it stored no wake"))
 }
 
-func (v *visit) checkRegistration(context.Context) {
+func (v *programVisit) checkRegistration(ctx context.Context) {
 	here := register.ScopeFiles(v.setup)
 	var direct, plugin, unreadable bool
-	for _, path := range register.KnownFiles(v.Dirs, v.setup) {
+	for _, path := range register.KnownFiles(v.Dirs, v.adapter) {
 		applies := slices.Contains(here, path)
-		edit, err := register.Open(v.Dirs, path)
+		edit, err := register.Open(v.Dirs, v.adapter, path)
 		if err != nil {
-			v.report(Problem, "mend the file, or see `wakerelay backup list`; "+v.setup.Wording().Title+" skips it as it is", "%v", err)
+			v.report(v.trouble(), "mend the file, or see `wakerelay backup list`; "+v.setup.Wording().Title+" skips it as it is", "%v", err)
 			unreadable = unreadable || applies
 			continue
 		}
@@ -113,21 +167,36 @@ func (v *visit) checkRegistration(context.Context) {
 		}
 	}
 	switch {
-	case direct || unreadable:
+	case direct:
+		v.checkObstacles(ctx)
+	case unreadable:
 	case plugin && !v.config.Guard.Enabled:
 		v.ok("the plugin runs the hook")
 	case plugin:
-		v.report(Problem, "wakerelay register-hooks", "the guard is on, but the plugin alone does not show it commands and edits")
+		v.report(Problem, v.registerCommand(), "the guard is on, but the plugin alone does not show it commands and edits")
 		v.mendByRegistering(here[0])
+	case v.optional:
+		v.report(Warning, v.registerCommand(), "%s is installed, but the hook is not registered for it", v.setup.Wording().Title)
 	default:
-		v.report(Problem, "wakerelay register-hooks", "the hook is not registered for agents started here")
+		v.report(Problem, v.registerCommand(), "the hook is not registered for agents started here")
 		v.mendByRegistering(here[0])
 	}
 }
 
-func (v *visit) checkNeighbours(edit *register.Edit, review program.Review) {
+// checkObstacles offers no fix, because trust is for the user alone to give.
+func (v *programVisit) checkObstacles(ctx context.Context) {
+	for _, obstacle := range v.setup.Obstacles(ctx) {
+		level := Warning
+		if obstacle.CostsWakes {
+			level = Problem
+		}
+		v.report(level, obstacle.Remedy, "%s", obstacle.Summary)
+	}
+}
+
+func (v *programVisit) checkNeighbours(edit *register.Edit, review program.Review) {
 	if review.DisabledBy != "" {
-		v.report(Problem, fmt.Sprintf("remove %q from that file", review.DisabledBy), "%s turns every hook off", edit.Path)
+		v.report(v.trouble(), fmt.Sprintf("remove %q from that file", review.DisabledBy), "%s turns every hook off", edit.Path)
 	}
 	for _, other := range review.OtherAlerts {
 		v.report(Warning, "remove it from "+edit.Path+" if you hear things twice", "%s may alert you too", other)
@@ -135,8 +204,8 @@ func (v *visit) checkNeighbours(edit *register.Edit, review program.Review) {
 }
 
 // checkEntries compares a file's entries with what register-hooks would write now.
-func (v *visit) checkEntries(edit *register.Edit) {
-	remedy := "wakerelay register-hooks --settings " + plain.Quote(edit.Path)
+func (v *programVisit) checkEntries(edit *register.Edit) {
+	remedy := v.registerCommand() + " --settings " + plain.Quote(edit.Path)
 	programs := edit.Programs()
 	for _, program := range programs {
 		if _, err := exec.LookPath(program); err != nil {
@@ -188,12 +257,12 @@ func sameProgram(a, b string) bool {
 	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
 }
 
-func (v *visit) mendByRegistering(path string) {
+func (v *programVisit) mendByRegistering(path string) {
 	if v.target.Hook == "" || v.setup.Supported(v.version) != nil {
 		return
 	}
 	v.mend(func() error {
-		edit, err := register.Open(v.Dirs, path)
+		edit, err := register.Open(v.Dirs, v.adapter, path)
 		if err != nil {
 			return err
 		}
@@ -205,6 +274,9 @@ func (v *visit) mendByRegistering(path string) {
 	})
 	if last := &v.findings[len(v.findings)-1]; last.Level == Fixed {
 		last.Remedy = "restart the agents that are already running"
+		if trust := v.setup.Wording().Trust; trust != "" {
+			last.Remedy += ". " + trust
+		}
 	}
 }
 

@@ -9,7 +9,6 @@ import (
 	"github.com/wakerelay/wakerelay/delivery"
 	"github.com/wakerelay/wakerelay/internal/fleet"
 	"github.com/wakerelay/wakerelay/internal/program"
-	"github.com/wakerelay/wakerelay/internal/setup/register"
 	"github.com/wakerelay/wakerelay/internal/system/paths"
 	"github.com/wakerelay/wakerelay/registry"
 )
@@ -51,26 +50,25 @@ type visit struct {
 	check    string
 	findings []Finding
 
-	config  *registry.Config
-	setup   program.Setup
-	version program.Version
-	target  register.Target
-	status  fleet.Status
+	config   *registry.Config
+	programs []*programVisit
+	status   fleet.Status
 }
 
 // Examine runs every check.
 func (d Doctor) Examine(ctx context.Context) []Finding {
-	v := &visit{Doctor: d, setup: d.Programs[0].Setup}
+	v := &visit{Doctor: d}
+	v.findPrograms()
 	v.config, _ = d.Kinds.Load(d.Dirs.ConfigFile()) // checkConfig reports the mistakes
 	for _, each := range []struct {
 		name string
 		run  func(context.Context)
 	}{
-		{"client", v.checkClient},
+		{"client", v.eachProgram((*programVisit).checkClient)},
 		{"config", v.checkConfig},
 		{"permissions", v.checkPermissions},
-		{"hook", v.checkHook},
-		{"registration", v.checkRegistration},
+		{"hook", v.eachProgram((*programVisit).checkHook)},
+		{"registration", v.eachProgram((*programVisit).checkRegistration)},
 		{"relay", v.checkRelay},
 		{"multiplexer", v.checkMultiplexer},
 		{"", v.checkKinds}, // each kind names its own checks

@@ -30,7 +30,7 @@ func (v *visit) checkConfig(context.Context) {
 		for _, mistake := range view.Mistakes {
 			v.report(Problem, "mend it; `wakerelay config check` checks again", "%s", mistake)
 		}
-		for _, name := range []string{"WAKERELAY_OFF", v.setup.Wording().OffVariable} {
+		for _, name := range []string{"WAKERELAY_OFF", v.Programs[0].Setup.Wording().OffVariable} {
 			if on, _ := strconv.ParseBool(os.Getenv(name)); on {
 				v.report(Warning, "unset "+name, "%s silences the agents that are started from this shell", name)
 			}

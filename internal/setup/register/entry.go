@@ -2,6 +2,7 @@ package register
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/shell"
@@ -23,6 +24,15 @@ type handler struct {
 	// Args, even when empty, makes Command a path instead of a line for the shell.
 	Args    []string `json:"args,omitzero"`
 	Timeout float64  `json:"timeout,omitempty"`
+}
+
+// flags are the target's own, and then those that the user has added to an earlier registration.
+func (t Target) flags(earlier []string) []string {
+	added := slices.Clone(earlier)
+	if at := slices.Index(added, "--program"); at >= 0 {
+		added = slices.Delete(added, at, min(at+2, len(added)))
+	}
+	return slices.Concat(t.Flags, added)
 }
 
 func (t Target) group(e program.HookEntry, flags []string) group {

@@ -1,4 +1,4 @@
-// Package register puts wakerelay-hook into a program's JSON settings, and takes it out again.
+// Package register puts wakerelay-hook into a program's settings, and takes it out again.
 // The program's adapter says which file that is, and what belongs in it.
 package register
 
@@ -25,6 +25,12 @@ type Target struct {
 func NewTarget(setup program.Setup, version program.Version, config *registry.Config) (Target, error) {
 	hook, err := hookPath()
 	return Target{hook, setup.Hooks(version, program.Guarding{On: config.Guard.Enabled, RuleTools: guard.RuleTools(config.Guard)})}, err
+}
+
+// Installed is true for a program that is on PATH.
+func Installed(adapter program.Adapter) bool {
+	_, err := exec.LookPath(adapter.Setup.Wording().Command)
+	return err == nil
 }
 
 // hookPath is the hook that belongs to this program, by the name most likely to outlast an upgrade:

@@ -40,7 +40,7 @@ const (
 func eventPath(event string) string { return hooksPath + "/" + event }
 
 // parse takes an empty file for an empty object, as the client does.
-func parse(data []byte) (*Settings, error) {
+func parse(data []byte, format program.Format) (*Settings, error) {
 	text := bytes.TrimPrefix(data, []byte(byteOrderMark))
 	s := &Settings{mark: data[:len(data)-len(text)], filled: filled{}}
 	if len(bytes.TrimSpace(text)) == 0 {
@@ -49,13 +49,18 @@ func parse(data []byte) (*Settings, error) {
 	if !utf8.Valid(text) {
 		return nil, errors.New("it is not UTF-8: save it as UTF-8")
 	}
-	// hujson would let comments and trailing commas pass.
-	if invalid, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(text, new(json.RawMessage))); ok {
-		line := 1 + bytes.Count(text[:max(invalid.Offset-1, 0)], []byte("\n"))
+	var err error
+	s.tree, err = hujson.Parse(bytes.Clone(text))
+	// hujson lets comments and trailing commas pass, so the text is checked as strictly as the client checks it.
+	strict := text
+	if format == program.CommentedSettings {
+		strict = withoutComments(text)
+	}
+	if invalid, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(strict, new(json.RawMessage))); ok {
+		line := 1 + bytes.Count(strict[:max(invalid.Offset-1, 0)], []byte("\n"))
 		return nil, fmt.Errorf("line %d is not valid JSON: %w", line, invalid)
 	}
-	var err error
-	if s.tree, err = hujson.Parse(bytes.Clone(text)); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	if s.root, _ = s.tree.Value.(*hujson.Object); s.root == nil {
@@ -67,6 +72,8 @@ func parse(data []byte) (*Settings, error) {
 	s.layout = layoutOf(s.root, text)
 	return s, nil
 }
+
+func (s *Settings) emptied() filled { return s.filled }
 
 func (s *Settings) bytes() []byte { return slices.Concat(s.mark, s.tree.Pack()) }
 
@@ -132,7 +139,7 @@ func (s *Settings) Review(setup program.Setup) program.Review {
 			}
 		}
 	}
-	return setup.Review(s.tree.Pack(), others)
+	return setup.Review(withoutComments(s.tree.Pack()), others)
 }
 
 // Changes names the events that an edit touched.
@@ -152,7 +159,7 @@ func (s *Settings) Register(target Target) (Changes, error) {
 		if len(own) > 0 {
 			flags = own[0].Hooks[0].ownArgv()[1:]
 		}
-		entry := target.group(e, flags)
+		entry := target.group(e, target.flags(flags))
 		if reflect.DeepEqual(own, []group{entry}) {
 			continue
 		}
@@ -160,8 +167,7 @@ func (s *Settings) Register(target Target) (Changes, error) {
 		if !ok {
 			return changes, fmt.Errorf(`"hooks.%s" is not a list`, e.Event)
 		}
-		dropOwn(list)
-		s.layout.addGroup(list, entry)
+		s.layout.putGroup(list, entry)
 		if len(own) == 0 {
 			changes.Added = append(changes.Added, e.Event)
 		} else {
@@ -179,14 +185,14 @@ func (s *Settings) Remove() Changes { return Changes{Removed: s.removeExcept(nil
 func (s *Settings) ensureEvent(name string) *hujson.Value {
 	if member(s.root, "hooks") == nil {
 		if len(s.root.Members) == 0 && len(s.root.AfterExtra) > 0 {
-			s.filled[rootPath] = string(s.root.AfterExtra)
+			s.fill(rootPath, s.root.AfterExtra)
 		} else {
 			delete(s.filled, rootPath)
 		}
 		s.layout.addMember(s.root, 1, "hooks", &hujson.Object{})
 		delete(s.filled, hooksPath)
 	} else if hooks := s.hooks(); len(hooks.Members) == 0 {
-		s.filled[hooksPath] = string(hooks.AfterExtra)
+		s.fill(hooksPath, hooks.AfterExtra)
 	}
 	value := member(s.hooks(), name)
 	if value == nil {
@@ -194,19 +200,25 @@ func (s *Settings) ensureEvent(name string) *hujson.Value {
 		return s.layout.addMember(s.hooks(), 2, name, &hujson.Array{})
 	}
 	if list, ok := value.Value.(*hujson.Array); ok && len(list.Elements) == 0 {
-		s.filled[eventPath(name)] = string(list.AfterExtra)
+		s.fill(eventPath(name), list.AfterExtra)
 	}
 	return value
 }
 
-// restore gives an emptied container its white space back. It is false for one that the file did not have before.
+func (s *Settings) fill(path string, inside hujson.Extra) {
+	_, space := splitComments(inside)
+	s.filled[path] = string(space)
+}
+
+// restore gives an emptied container its white space back. It is false for one that the file did not have before, and that holds no comment.
 func (s *Settings) restore(path string, inside *hujson.Extra) bool {
 	space, wasThere := s.filled[path]
+	comments, _ := splitComments(*inside)
 	// The ledger could have been edited, and anything but white space would break the file.
-	if wasThere && strings.Trim(space, " \t\r\n") == "" {
-		*inside = hujson.Extra(space)
+	if wasThere && strings.Trim(space, whiteSpace) == "" {
+		*inside = joinComments(comments, hujson.Extra(space))
 	}
-	return wasThere
+	return wasThere || len(comments) > 0
 }
 
 func (s *Settings) removeExcept(kept []string) (removed []string) {

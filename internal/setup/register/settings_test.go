@@ -44,7 +44,7 @@ var asSaved = map[string]string{
 
 func mustParse(t *testing.T, text string) *Settings {
 	t.Helper()
-	settings, err := parse([]byte(text))
+	settings, err := parse([]byte(text), program.JSONSettings)
 	if err != nil {
 		t.Fatalf("%v in %s", err, text)
 	}
@@ -168,7 +168,7 @@ func TestFilesThatCannotBeEditedNameTheCause(t *testing.T) {
 		`{"hooks":[]}`:          `"hooks" is not an object`,
 		`{"hooks":{"Stop":{}}}`: `"hooks.Stop" is not a list`,
 	} {
-		settings, err := parse([]byte(text))
+		settings, err := parse([]byte(text), program.JSONSettings)
 		if err == nil {
 			_, err = settings.Register(current)
 		}
@@ -194,7 +194,7 @@ func FuzzRegister(f *testing.F) {
 	}
 	f.Add(`{"hooks":{"Stop":[{"hooks":[{"command":"~/wakerelay-hook $A"}]}],"Stop":[]},"hooks":{}}`)
 	f.Fuzz(func(t *testing.T, text string) {
-		settings, err := parse([]byte(text))
+		settings, err := parse([]byte(text), program.JSONSettings)
 		if err != nil {
 			return
 		}

@@ -23,7 +23,8 @@ func layoutOf(root *hujson.Object, text []byte) layout {
 		if end < 0 {
 			return layout{}
 		}
-		l.indent = string(before[end+1:])
+		row := before[end+1:]
+		l.indent = string(row[:len(row)-len(bytes.TrimLeft(row, whiteSpace))])
 	}
 	return l
 }
@@ -32,13 +33,19 @@ func (l layout) line(depth int) hujson.Extra {
 	return hujson.Extra(l.newline + strings.Repeat(l.indent, depth))
 }
 
+// makeRoom returns what goes before a new last child at depth. The comments at the container's end stay with the line that they were on.
+func (l layout) makeRoom(end *hujson.Extra, wasEmpty bool, depth int) hujson.Extra {
+	comments, space := splitComments(*end)
+	if *end = space; wasEmpty {
+		*end = l.line(depth - 1)
+	}
+	return joinComments(comments, l.line(depth))
+}
+
 // addMember appends to an object whose members are at depth.
 func (l layout) addMember(object *hujson.Object, depth int, name string, value hujson.ValueTrimmed) *hujson.Value {
-	if len(object.Members) == 0 {
-		object.AfterExtra = l.line(depth - 1)
-	}
 	added := hujson.ObjectMember{
-		Name:  hujson.Value{BeforeExtra: l.line(depth), Value: hujson.String(name)},
+		Name:  hujson.Value{BeforeExtra: l.makeRoom(&object.AfterExtra, len(object.Members) == 0, depth), Value: hujson.String(name)},
 		Value: hujson.Value{Value: value},
 	}
 	if l.newline != "" {
@@ -48,20 +55,30 @@ func (l layout) addMember(object *hujson.Object, depth int, name string, value h
 	return &object.Members[len(object.Members)-1].Value
 }
 
-// addGroup appends to the list of an event.
-func (l layout) addGroup(list *hujson.Array, g group) {
+// putGroup makes g the only entry for wakerelay-hook in the list of an event. It moves no other entry if it can help it,
+// because a program may tie the user's trust in a hook to its position.
+func (l layout) putGroup(list *hujson.Array, g group) {
 	const depth = 3
-	if len(list.Elements) == 0 {
-		list.AfterExtra = l.line(depth - 1)
-	}
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent(strings.Repeat(l.indent, depth), l.indent)
 	_ = encoder.Encode(g) // strings and numbers always encode
 	value, _ := hujson.Parse(bytes.ReplaceAll(bytes.TrimSpace(text.Bytes()), []byte("\n"), []byte(l.newline)))
-	value.BeforeExtra = l.line(depth)
-	list.Elements = append(list.Elements, value)
+	at := slices.IndexFunc(list.Elements, func(old hujson.Value) bool {
+		handlers := decode[group](old).Hooks
+		return len(handlers) == 1 && handlers[0].ownArgv() != nil
+	})
+	if at < 0 {
+		dropOwn(list)
+		value.BeforeExtra = l.makeRoom(&list.AfterExtra, len(list.Elements) == 0, depth)
+		list.Elements = append(list.Elements, value)
+		return
+	}
+	place := &hujson.Object{} // holds the position while any further entries for the hook are dropped
+	list.Elements[at].Value = place
+	dropOwn(list)
+	*place = *value.Value.(*hujson.Object)
 }
 
 // member finds the last member of that name, which is the one that the client reads.
@@ -78,14 +95,20 @@ func nameOf(m hujson.ObjectMember) string { return m.Name.Value.(hujson.Literal)
 
 func dropMember(object *hujson.Object, value *hujson.Value) {
 	for i := range object.Members {
-		if &object.Members[i].Value == value {
-			object.Members = slices.Delete(object.Members, i, i+1)
-			break
+		if &object.Members[i].Value != value {
+			continue
 		}
+		next := &object.AfterExtra
+		if i+1 < len(object.Members) {
+			next = &object.Members[i+1].Name.BeforeExtra
+		}
+		keepComments(object.Members[i].Name.BeforeExtra, next)
+		object.Members = slices.Delete(object.Members, i, i+1)
+		break
 	}
 	if last := len(object.Members) - 1; last >= 0 {
-		object.Members[last].Value.AfterExtra = nil // hujson would write a trailing comma
-	} else {
+		dropComma(&object.Members[last].Value, &object.AfterExtra)
+	} else if comments, _ := splitComments(object.AfterExtra); len(comments) == 0 {
 		object.AfterExtra = nil
 	}
 }
@@ -93,17 +116,33 @@ func dropMember(object *hujson.Object, value *hujson.Value) {
 // dropElements is true if it dropped the last that were left.
 func dropElements(list *hujson.Array, drop func(hujson.Value) bool) (emptied bool) {
 	before := len(list.Elements)
-	list.Elements = slices.DeleteFunc(list.Elements, drop)
+	for i, element := range slices.Backward(list.Elements) {
+		if !drop(element) {
+			continue
+		}
+		next := &list.AfterExtra
+		if i+1 < len(list.Elements) {
+			next = &list.Elements[i+1].BeforeExtra
+		}
+		keepComments(element.BeforeExtra, next)
+		list.Elements = slices.Delete(list.Elements, i, i+1)
+	}
 	if last := len(list.Elements) - 1; last >= 0 {
-		list.Elements[last].AfterExtra = nil
+		dropComma(&list.Elements[last], &list.AfterExtra)
 		return false
 	}
 	return before > 0
 }
 
+// dropComma keeps hujson from writing a comma after a value that has become the last of its container.
+func dropComma(last *hujson.Value, end *hujson.Extra) {
+	keepComments(last.AfterExtra, end)
+	last.AfterExtra = nil
+}
+
 // decode is the zero value, or part of one, where the file has another shape: that is for the client to refuse.
 func decode[T any](value hujson.Value) T {
 	var decoded T
-	_ = json.Unmarshal(value.Pack(), &decoded)
+	_ = json.Unmarshal(withoutComments(value.Pack()), &decoded)
 	return decoded
 }

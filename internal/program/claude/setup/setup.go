@@ -2,6 +2,7 @@
 package setup
 
 import (
+	"context"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -26,6 +27,10 @@ func (setup) Wording() program.Wording {
 		Upgrade: "claude update", Resume: "claude --continue", RemovePlugin: "claude plugin uninstall wakerelay",
 	}
 }
+
+func (setup) Format() program.Format { return program.JSONSettings }
+
+func (setup) Obstacles(context.Context) []program.Obstacle { return nil }
 
 func (setup) SettingsFile(scope program.Scope) (string, error) {
 	switch dir := os.Getenv("CLAUDE_CONFIG_DIR"); {
