@@ -54,7 +54,7 @@ type relay struct {
 // apply is the one way through the relay. Intake calls it with news, and act with what it has done.
 func (r *relay) apply(handle string, event agents.Event) {
 	before := r.Agents.Get(handle)
-	after, outcome := agents.Step(before, event, time.Now())
+	after, outcome := agents.Step(before.Limited(r.Programs), event, time.Now())
 	r.keep(before, after)
 	r.outbox.Take(handle, outcome)
 	r.actor.Post(outcome.Mail)

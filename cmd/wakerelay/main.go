@@ -9,8 +9,6 @@ import (
 	"syscall"
 
 	"github.com/wakerelay/wakerelay/internal/frontend/cli"
-	"github.com/wakerelay/wakerelay/internal/program"
-	claude "github.com/wakerelay/wakerelay/internal/program/claude/setup"
 	"github.com/wakerelay/wakerelay/internal/system/paths"
 )
 
@@ -22,6 +20,6 @@ func main() {
 	}
 	ctx, release := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, release) // a second signal ends the program at once
-	app := cli.App{Dirs: dirs, Kinds: kinds(), Programs: program.List{claude.Adapter()}, In: os.Stdin, Out: os.Stdout, Err: os.Stderr}
+	app := cli.App{Dirs: dirs, Kinds: kinds(), Programs: programs(), In: os.Stdin, Out: os.Stdout, Err: os.Stderr}
 	os.Exit(app.Run(ctx, os.Args[1:]))
 }

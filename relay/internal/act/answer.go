@@ -92,7 +92,7 @@ func (t *answering) refusal(caller control.Caller) error {
 		return fmt.Errorf("the prompt is %w: the agent's process has ended", fleet.ErrSettled)
 	case t.agent.Headless:
 		return errors.New("this is a headless run, where no hook may wait: its prompts cannot be answered from outside")
-	case !agents.Answerable(&t.asked, &t.prompt, t.agent.Origin.Pane != nil):
+	case !t.agent.Limited(t.state.Programs).Answerable(&t.asked, &t.prompt):
 		return fmt.Errorf("no hook waits for this dialog: answer it in its pane, or look with `wakerelay send %s snapshot`", t.agent.Handle)
 	}
 	return nil

@@ -26,6 +26,7 @@ func (x *Actor) Send(ctx context.Context, request control.SendRequest) (result c
 	if x.state.View(func() {
 		if a, err = x.state.Agents.Find(request.Agent); err == nil {
 			target, err = x.target(a)
+			err = cmp.Or(err, a.Limited(x.state.Programs).CheckVerb(request.Verb))
 		}
 	}); err != nil {
 		return result, err

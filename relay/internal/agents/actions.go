@@ -26,32 +26,22 @@ func (a *Agent) actions(w *wake.Wake, own *journal.Prompt, routed bool) []string
 	case wake.StateMenu:
 		verbs = []string{"choose <n>", "esc", "snapshot"}
 	}
-	actions := sends(w, a.Origin.Pane != nil, verbs...)
+	actions := a.sends(verbs...)
 	if routed && w.Trigger.Defaults().Audience != wake.ForInformation {
 		actions = append(actions, "wakerelay ack "+w.ID)
 	}
 	return actions
 }
 
-func sends(w *wake.Wake, inPane bool, verbs ...string) []string {
-	actions := []string{}
-	for _, verb := range verbs {
-		if inPane {
-			actions = append(actions, "wakerelay send "+w.Session.Handle+" "+verb)
-		}
-	}
-	return actions
-}
-
-func promptActions(w *wake.Wake, p *journal.Prompt, inPane bool) []string {
+func (a *Agent) promptActions(w *wake.Wake, p *journal.Prompt) []string {
 	var flags []string
 	switch prompt := w.Prompt; {
-	case !Answerable(prompt, p, inPane):
+	case !a.Answerable(prompt, p):
 		choose := "choose <n>"
 		if prompt.Kind != wake.PromptQuestion {
 			choose += " --prompt " + w.ID
 		}
-		return sends(w, inPane, choose, "esc", "snapshot")
+		return a.sends(choose, "esc", "snapshot")
 	case prompt.Kind == wake.PromptQuestion:
 		flags = replyFlags(prompt.Questions)
 	case prompt.Kind == wake.PromptPlan:
@@ -64,12 +54,12 @@ func promptActions(w *wake.Wake, p *journal.Prompt, inPane bool) []string {
 	for i, flag := range flags {
 		flags[i] = "wakerelay answer " + w.ID + " " + flag
 	}
-	return slices.Concat(flags, sends(w, inPane, "esc", "snapshot"))
+	return slices.Concat(flags, a.sends("esc", "snapshot"))
 }
 
 // Answerable is true when `answer` has a way in: a hook that waits, or the keys of a permission dialog.
-func Answerable(prompt *wake.Prompt, p *journal.Prompt, inPane bool) bool {
-	return p.Mailbox || inPane && prompt.Kind == wake.PromptPermission && prompt.ToolName != ""
+func (a *Agent) Answerable(prompt *wake.Prompt, p *journal.Prompt) bool {
+	return p.Mailbox || a.Origin.Pane != nil && !a.limits.noChoosing && prompt.Kind == wake.PromptPermission && prompt.ToolName != ""
 }
 
 func replyFlags(questions []wake.Question) []string {

@@ -29,6 +29,7 @@ type Agent struct {
 	Prompted, Cleared int
 	// Answers are the answers that are on their way.
 	Answers []Answer
+	limits  limits
 }
 
 // Answer is what has been heard of a prompt since an answer to it began.

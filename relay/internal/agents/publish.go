@@ -30,7 +30,7 @@ func (s *step) publish(e *spool.Event, spooled bool) {
 		w.State = s.State
 	}
 	if own != nil && !w.Repeat {
-		own.Actions = promptActions(w, own, s.Origin.Pane != nil)
+		own.Actions = s.promptActions(w, own)
 	}
 	w.Actions = s.actions(w, own, e.Noise == "")
 	if w.PaneDelta == nil {

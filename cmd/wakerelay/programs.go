@@ -1,0 +1,13 @@
+package main
+
+import (
+	"github.com/wakerelay/wakerelay/internal/program"
+	claude "github.com/wakerelay/wakerelay/internal/program/claude/setup"
+)
+
+// programs lists the agent programs, the default first. The hook has the same list, without their set-up.
+func programs() program.List {
+	return program.List{
+		claude.Adapter(),
+	}
+}
