@@ -41,6 +41,14 @@ type Mute struct {
 	People bool `json:"people,omitempty"`
 }
 
+// Word is how lists name the mute.
+func (m Mute) Word() string {
+	if m.People {
+		return "muted for people"
+	}
+	return "muted"
+}
+
 // Expired is true for a mute whose time is over at that moment.
 func (m *Mute) Expired(at time.Time) bool { return m != nil && !m.Until.IsZero() && at.After(m.Until) }
 

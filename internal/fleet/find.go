@@ -2,9 +2,11 @@ package fleet
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/wakerelay/wakerelay/internal/fleet/names"
+	"github.com/wakerelay/wakerelay/internal/text/plain"
 	"github.com/wakerelay/wakerelay/wake"
 )
 
@@ -28,9 +30,36 @@ func Find(agents []Agent, name string) (Agent, error) {
 	}
 	choices := make([]string, len(best))
 	for i, agent := range best {
-		choices[i] = strings.Join(strings.Fields(fmt.Sprintf("%s (%s %s %s)", agent.Handle, agent.State, agent.Pane, agent.Cwd)), " ")
+		facts := plain.Line(strings.Join([]string{string(agent.State), agent.Pane, agent.GitBranch, agent.Cwd}, " "))
+		choices[i] = fmt.Sprintf("%s (%s)", agent.Handle, facts)
 	}
 	return Agent{}, fmt.Errorf("%q fits %d agents; use a handle: %s", name, len(best), strings.Join(choices, ", "))
+}
+
+// IsGlob is true for a name with wildcards that is not the very name of an agent.
+func IsGlob(agents []Agent, name string) bool {
+	return strings.ContainsAny(name, "*?[") &&
+		!slices.ContainsFunc(agents, func(a Agent) bool { return names.Match(name, a.Session) > names.ByPattern })
+}
+
+// FindAll picks the agents whose agent_id or handle a glob matches. If there is none, it tries their other names.
+func FindAll(agents []Agent, glob string) (found []Agent) {
+	for _, namesOf := range []func(Agent) []string{
+		func(a Agent) []string { return []string{a.AgentID, a.Handle} },
+		func(a Agent) []string {
+			return []string{a.Label, a.TmuxSessionName, a.Window, a.FolderName(), a.GitBranch}
+		},
+	} {
+		for _, agent := range agents {
+			if slices.ContainsFunc(namesOf(agent), func(name string) bool { return name != "" && names.Glob(glob, name) }) {
+				found = append(found, agent)
+			}
+		}
+		if len(found) > 0 {
+			break
+		}
+	}
+	return found
 }
 
 func rank(agent Agent, name string) int {

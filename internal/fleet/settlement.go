@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/wakerelay/wakerelay/internal/storage/spool"
@@ -29,8 +30,12 @@ const (
 	Answered Outcome = "answered"
 )
 
+var keyboardEndings = map[string]spool.How{"the keyboard (answered)": spool.Ran, "the keyboard (dismissed)": spool.Dismissed}
+
 // Outcome reads the settlement of a prompt of this kind.
 func (s Settlement) Outcome(kind wake.PromptKind) Outcome {
+	// Earlier releases told how a prompt ended at the keyboard only in these words.
+	s.Ended = cmp.Or(s.Ended, keyboardEndings[s.By])
 	switch {
 	case s.Reply != nil && s.Reply.Decision == Deny, s.Reply == nil && (s.Ended == spool.Dismissed || s.Ended == spool.Passed):
 		return Denied

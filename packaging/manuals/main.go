@@ -2,6 +2,7 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"log"
 	"os"
@@ -29,7 +30,7 @@ func write(share string) error {
 	header := &doc.GenManHeader{Section: "1", Source: install.CLI + " " + install.Version, Manual: "wakerelay manual"}
 	for dir, fill := range map[string]func(dir string) error{
 		"man/man1": func(dir string) error {
-			return errors.Join(doc.GenManTree(root, header, dir), writeHookPage(*header, dir))
+			return errors.Join(doc.GenManTree(root, header, dir), writeHookPage(*header, dir), plainSwitches(dir))
 		},
 		"bash-completion/completions": func(dir string) error {
 			return root.GenBashCompletionFileV2(filepath.Join(dir, "wakerelay"), true)
@@ -53,6 +54,21 @@ func write(share string) error {
 		}
 	}
 	return nil
+}
+
+// plainSwitches makes a boolean flag read --json, where cobra writes --json[=false].
+func plainSwitches(dir string) error {
+	pages, err := filepath.Glob(filepath.Join(dir, install.CLI+"*.1"))
+	for _, page := range pages {
+		text, err := os.ReadFile(page)
+		if err == nil {
+			err = os.WriteFile(page, bytes.ReplaceAll(text, []byte("[=false]"), nil), 0o644)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return err
 }
 
 func writeHookPage(header doc.GenManHeader, dir string) error {

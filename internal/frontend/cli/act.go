@@ -1,8 +1,8 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
-	"io"
 	"strings"
 	"time"
 
@@ -10,17 +10,20 @@ import (
 
 	"github.com/wakerelay/wakerelay/internal/fleet"
 	"github.com/wakerelay/wakerelay/internal/fleet/control"
+	"github.com/wakerelay/wakerelay/internal/fleet/names"
+	"github.com/wakerelay/wakerelay/internal/frontend/client"
+	"github.com/wakerelay/wakerelay/internal/people/alert"
+	"github.com/wakerelay/wakerelay/internal/text/plain"
+	"github.com/wakerelay/wakerelay/wake"
 )
 
-// byCLI is how the journal names these commands.
-const byCLI = "cli"
-
 func (a *App) actCommands() []*cobra.Command {
-	return []*cobra.Command{a.answerCommand(), a.sendCommand(), a.ackCommand(), a.muteCommand()}
+	return []*cobra.Command{a.answerCommand(), a.sendCommand(), a.ackCommand(), a.muteCommand(), a.nameCommand()}
 }
 
 func (a *App) answerCommand() *cobra.Command {
 	var reply fleet.Reply
+	var actor actorFlags
 	decisions := []string{string(fleet.Allow), string(fleet.Always), string(fleet.Deny), string(fleet.Respond)}
 	command := &cobra.Command{
 		Use:   "answer ID (--allow | --always | --deny REASON | --reply TEXT...)",
@@ -43,7 +46,18 @@ at the keyboard, and the first answer wins. It exits 0 once the agent has the an
 			if reply.Decision == "" {
 				return usagef("give one of --allow, --always, --deny and --reply")
 			}
-			return a.client().Answer(command.Context(), args[0], reply, byCLI)
+			by, note, err := actor.credit()
+			if err != nil {
+				return err
+			}
+			if err := a.client().Answer(command.Context(), control.AnswerRequest{ID: args[0], Reply: reply, By: by, Note: note}); err != nil {
+				return err
+			}
+			if a.atTerminal() {
+				record, _ := a.client().StoredRecord(command.Context(), args[0]) // The answer has arrived, whatever this read does.
+				a.tell(describeAnswer(record.Wake, reply))
+			}
+			return nil
 		},
 	}
 	flags := command.Flags()
@@ -52,90 +66,146 @@ at the keyboard, and the first answer wins. It exits 0 once the agent has the an
 	flags.StringVar(&reply.Reason, "deny", "", "refuse, telling the model the `REASON`")
 	flags.StringArrayVar(&reply.Replies, "reply", nil, "numbers, a label or free `TEXT`; once for each question")
 	command.MarkFlagsMutuallyExclusive(decisions...)
+	actor.addTo(command)
 	return command
 }
 
-func (a *App) sendCommand() *cobra.Command {
-	request := control.SendRequest{By: byCLI}
-	var asJSON bool
-	command := &cobra.Command{
-		Use:   "send AGENT (type TEXT | choose N | enter | esc | submit | clear_then CMD | snapshot)",
-		Short: "Drive an agent's pane, safely",
-		Long: `Drive an agent's pane. It reads the screen first, and refuses to type into a dialog,
-over a person's draft, or into a pane that no longer runs the agent. AGENT is a handle,
-or an agent_id or multiplexer session that fits one agent. To settle a prompt, prefer answer.`,
-		Example: `  wakerelay send warden type "Now run the tests"   # confirmed by the agent
-  git diff | wakerelay send warden type -          # text from stdin
-  wakerelay send warden clear_then "Read PLAN.md"  # /clear, then a new prompt
-  wakerelay send warden choose 2 --prompt 01K…     # a key in that dialog
-  wakerelay send warden esc                        # interrupt
-  wakerelay send warden snapshot                   # print the screen`,
-		Args: cobra.MinimumNArgs(2),
-		RunE: func(command *cobra.Command, args []string) error {
-			request.Agent, request.Verb, request.Text = args[0], args[1], strings.Join(args[2:], " ")
-			if request.Text == "-" {
-				text, err := io.ReadAll(io.LimitReader(a.In, fleet.MaxTyped+1))
-				if err != nil {
-					return err
-				}
-				request.Text = strings.TrimPrefix(string(text), "\ufeff")
-			}
-			if err := fleet.CheckSend(request.Verb, request.Text); err != nil {
-				return usageError{err}
-			}
-			result, err := a.client().Send(command.Context(), request)
-			if err == nil && asJSON {
-				return printJSON(a.Out, result)
-			}
-			for _, line := range result.Lines {
-				fmt.Fprintln(a.Out, line)
-			}
-			return err
-		},
+func describeAnswer(w wake.Wake, reply fleet.Reply) string {
+	asked := alert.Summary(w)
+	switch reply.Decision {
+	case fleet.Allow:
+		return fmt.Sprintf("Allowed for %s: %s", w.Session.Handle, asked)
+	case fleet.Always:
+		return fmt.Sprintf("Allowed for %s, and from now on: %s", w.Session.Handle, asked)
+	case fleet.Deny:
+		return fmt.Sprintf("Denied for %s: %s", w.Session.Handle, asked)
 	}
-	flags := command.Flags()
-	flags.BoolVar(&request.Raw, "raw", false, `allow text that starts with "!", which the client runs as a shell command`)
-	flags.StringVar(&request.Prompt, "prompt", "", "the `ID` of the permission or plan that choose, enter or submit is for")
-	flags.BoolVar(&asJSON, "json", false, "print the result as JSON")
-	command.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
-		return fmt.Errorf(`%w; put -- before text that starts with "-"`, err)
+	return fmt.Sprintf("Answered %s: %s %s", w.Session.Handle, asked, strings.Join(reply.Replies, " | "))
+}
+
+// forEach acts on all agents at once, and gives each a line. Where some fail, so does the command.
+func (a *App) forEach(agents []fleet.Agent, act func(fleet.Agent) (line string, err error)) error {
+	var failed, unconfirmed int
+	client.ForEach(agents, act, func(agent fleet.Agent, line string, err error) {
+		if line != "" {
+			fmt.Fprintln(a.Out, strings.TrimSuffix(line, "\n"))
+		}
+		if err != nil {
+			failed++
+			fmt.Fprintf(a.Err, "%s: %s\n", agent.Handle, plain.Line(err.Error()))
+		}
+		if errors.Is(err, fleet.ErrUnconfirmed) || errors.Is(err, errTimedOut) {
+			unconfirmed++
+		}
 	})
-	return command
+	switch {
+	case failed == 0:
+		return nil
+	case failed == unconfirmed:
+		return fmt.Errorf("%w for %d of %d agents", fleet.ErrUnconfirmed, failed, len(agents))
+	}
+	return fmt.Errorf("it failed for %d of %d agents", failed, len(agents))
 }
 
 func (a *App) ackCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:     "ack ID",
-		Short:   "Mark a wake as dealt with, so that it escalates no further",
-		Long:    "Mark finished work that needs no reply as dealt with. That cancels its later alerts, and the turn's idle notice.",
-		Example: "  wakerelay ack 01K…",
-		Args:    cobra.ExactArgs(1),
+	var actor actorFlags
+	var all bool
+	command := &cobra.Command{
+		Use:   "ack (ID | AGENT | GLOB | --all)",
+		Short: "Mark a wake as dealt with, so that it escalates no further",
+		Long: `Mark finished work that needs no reply as dealt with. That cancels its later alerts, and the turn's idle notice.
+Given agents, it marks all their wakes except open prompts, and reports for each agent.`,
+		Example: `  wakerelay ack 01K…
+  wakerelay ack 'api-*' --note "merged"
+  wakerelay ack --all`,
+		Args: func(command *cobra.Command, args []string) error {
+			return cobra.ExactArgs(1)(command, withAll(all, args))
+		},
 		RunE: func(command *cobra.Command, args []string) error {
-			return a.client().Ack(command.Context(), args[0], byCLI)
+			ctx, request := command.Context(), control.AckRequest{}
+			var err error
+			if request.By, request.Note, err = actor.credit(); err != nil {
+				return err
+			}
+			record, agents, err := a.client().AckTarget(ctx, withAll(all, args)[0])
+			switch {
+			case err != nil:
+				return err
+			case record != nil:
+				request.ID = record.Wake.ID
+				if err = a.client().Ack(ctx, request); err == nil {
+					a.tell(describeAck(*record))
+				}
+				return err
+			}
+			return a.forEach(agents, func(agent fleet.Agent) (string, error) {
+				acked, err := a.client().AckAgent(ctx, agent.Handle, request)
+				line := fmt.Sprintf("%s: %d acknowledged", agent.Handle, acked)
+				if len(agent.OpenPrompts) > 0 {
+					line += "; its prompt " + agent.OpenPrompts[0] + " still needs an answer"
+				}
+				return line, err
+			})
 		},
 	}
+	command.Flags().BoolVar(&all, "all", false, allFlagHelp)
+	actor.addTo(command)
+	return command
+}
+
+func describeAck(record fleet.Record) string {
+	w := record.Wake
+	switch {
+	case record.Settled != nil:
+		return fmt.Sprintf("Wake %s of %s was dealt with already, by %s.", w.ID, w.Session.Handle, record.Settled.By)
+	case w.Prompt != nil:
+		return fmt.Sprintf("Acknowledged wake %s of %s. It alerts nobody further, but still needs an answer.", w.ID, w.Session.Handle)
+	}
+	return fmt.Sprintf("Acknowledged wake %s of %s.", w.ID, w.Session.Handle)
 }
 
 func (a *App) muteCommand() *cobra.Command {
 	var request control.MuteRequest
 	var length durationFlag
+	var all bool
 	command := &cobra.Command{
-		Use:   "mute [AGENT]",
+		Use:   "mute [AGENT | GLOB | --all]",
 		Short: "Keep an agent's wakes in the journal, and route none",
-		Long:  "Keep an agent's wakes in the journal, and route none. With no AGENT it is the one that runs this command.",
+		Long: `Keep an agent's wakes in the journal, and route none. With --people, orchestrators still get them.
+With no AGENT it is the one that runs this command.`,
 		Example: `  wakerelay mute warden --for 30m
   wakerelay mute warden --turns 3
-  wakerelay mute warden          # until --off
-  wakerelay mute warden --off`,
-		Args: cobra.MaximumNArgs(1),
+  wakerelay mute warden                    # until --off
+  wakerelay mute --all --people --for 8h   # a quiet night, while the orchestrator works
+  wakerelay mute 'api-*' --off`,
+		Args: func(command *cobra.Command, args []string) error {
+			return cobra.MaximumNArgs(1)(command, withAll(all, args))
+		},
 		RunE: func(command *cobra.Command, args []string) error {
-			request.Agent, request.For = strings.Join(args, ""), length.Duration.Duration
+			name := strings.Join(withAll(all, args), "")
+			request.For = length.Duration.Duration
 			if flags := command.Flags(); flags.Changed("for") && request.For <= 0 || flags.Changed("turns") && request.Turns <= 0 {
 				return usagef("a mute lasts for a time or a number of turns above zero; --off ends one")
 			}
-			agent, err := a.client().Mute(command.Context(), request)
+			mute := func(name string) (string, error) {
+				request := request
+				request.Agent = name
+				agent, err := a.client().Mute(command.Context(), request)
+				if err != nil {
+					return "", err
+				}
+				return agent.Handle + " " + describeMute(agent), nil
+			}
+			group, err := a.client().Group(command.Context(), name, false)
+			if err != nil {
+				return err
+			}
+			if group != nil {
+				return a.forEach(group, func(agent fleet.Agent) (string, error) { return mute(agent.Handle) })
+			}
+			line, err := mute(name)
 			if err == nil {
-				fmt.Fprintln(a.Out, agent.Handle, describeMute(agent))
+				fmt.Fprintln(a.Out, line)
 			}
 			return err
 		},
@@ -143,6 +213,8 @@ func (a *App) muteCommand() *cobra.Command {
 	command.Flags().Var(&length, "for", "for this long, such as 30m")
 	command.Flags().IntVar(&request.Turns, "turns", 0, "for the next `N` turns")
 	command.Flags().BoolVar(&request.Off, "off", false, "end the mute")
+	command.Flags().BoolVar(&request.People, "people", false, "spare only people; orchestrators still hear")
+	command.Flags().BoolVar(&all, "all", false, allFlagHelp)
 	command.MarkFlagsMutuallyExclusive("for", "turns", "off")
 	return command
 }
@@ -152,9 +224,45 @@ func describeMute(agent fleet.Agent) string {
 	case mute == nil:
 		return "is not muted."
 	case mute.Turns > 0:
-		return fmt.Sprintf("is muted. Turns left: %d.", mute.Turns)
+		return fmt.Sprintf("is %s. Turns left: %d.", mute.Word(), mute.Turns)
 	case !mute.Until.IsZero():
-		return "is muted until " + mute.Until.Local().Format(time.DateTime) + "."
+		return fmt.Sprintf("is %s until %s.", mute.Word(), mute.Until.Local().Format(time.DateTime))
 	}
-	return "is muted until `wakerelay mute " + agent.Handle + " --off`."
+	return fmt.Sprintf("is %s until `wakerelay mute %s --off`.", agent.Mute.Word(), agent.Handle)
+}
+
+func (a *App) nameCommand() *cobra.Command {
+	var reset bool
+	command := &cobra.Command{
+		Use:   "name [AGENT] (NAME | --reset)",
+		Short: "Give an agent a name, which becomes its agent_id",
+		Long: `Give an agent a name, which becomes its agent_id in commands, wakes and alerts. Its handle stays.
+With no AGENT it is the one that runs this command.`,
+		Example: `  wakerelay name night-db86 api
+  wakerelay name %3 api          # the agent in that tmux pane
+  wakerelay name api --reset     # back to the name that it had`,
+		Args: func(command *cobra.Command, args []string) error {
+			if reset {
+				return cobra.MaximumNArgs(1)(command, args)
+			}
+			return cobra.RangeArgs(1, 2)(command, args)
+		},
+		RunE: func(command *cobra.Command, args []string) error {
+			var request control.NameRequest
+			if !reset {
+				request.Name, args = args[len(args)-1], args[:len(args)-1]
+				if err := names.Check(request.Name); err != nil {
+					return usageError{err}
+				}
+			}
+			request.Agent = strings.Join(args, "")
+			agent, err := a.client().Name(command.Context(), request)
+			if err == nil {
+				fmt.Fprintf(a.Out, "%s is now called %s.\n", agent.Handle, plain.Line(agent.AgentID))
+			}
+			return err
+		},
+	}
+	command.Flags().BoolVar(&reset, "reset", false, "take the name back")
+	return command
 }

@@ -7,8 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 
+	"github.com/charmbracelet/x/term"
 	"github.com/spf13/cobra"
 
 	"github.com/wakerelay/wakerelay/delivery"
@@ -69,10 +71,26 @@ func (a *App) Root() *cobra.Command {
 			root.AddCommand(command)
 		}
 	}
+	root.AddCommand(a.versionCommand())
+	usage := root.UsageFunc()
+	root.SetUsageFunc(func(command *cobra.Command) error { return usage(withPlainSwitches(command)) })
 	root.SetIn(a.In)
 	root.SetOut(a.Out)
 	root.SetErr(a.Err)
 	return root
+}
+
+func (a *App) versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "version",
+		Short:   "Print the version",
+		Example: "  wakerelay version",
+		Args:    cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			_, err := fmt.Fprintln(a.Out, install.CLI, "version", install.Version)
+			return err
+		},
+	}
 }
 
 // Run runs one command line and returns its exit code.
@@ -126,6 +144,19 @@ func (a *App) config() (*registry.Config, error) { return a.Kinds.Load(a.Dirs.Co
 
 func (a *App) client() client.Client {
 	return client.Client{Dirs: a.Dirs, Kinds: a.Kinds, Programs: a.Programs, Note: func(sentence string) { fmt.Fprintln(a.Err, plain.Line(sentence)) }}
+}
+
+// atTerminal is true when a person reads the output.
+func (a *App) atTerminal() bool {
+	out, isFile := a.Out.(*os.File)
+	return isFile && term.IsTerminal(out.Fd())
+}
+
+// tell says what a command did, to a person only.
+func (a *App) tell(sentence string) {
+	if a.atTerminal() {
+		fmt.Fprintln(a.Out, plain.Line(sentence))
+	}
 }
 
 // printJSON writes value on one line.

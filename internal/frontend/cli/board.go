@@ -34,7 +34,7 @@ func (a *App) mcpCommand() *cobra.Command {
 		Use:   "mcp",
 		Short: "Serve an orchestrator's tools over MCP, on stdin and stdout",
 		Long: `Serve the Model Context Protocol on stdin and stdout, for a client to start. The tools are
-list_agents, wait_for_wake, answer, send, snapshot, mute, ack and notify.`,
+list_agents, wait_for_wake, show, answer, send, snapshot, mute, ack, name, notify, log and report.`,
 		Example: "  claude mcp add wakerelay -- wakerelay mcp",
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {

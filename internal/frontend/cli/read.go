@@ -1,10 +1,6 @@
 package cli
 
 import (
-	"bufio"
-	"cmp"
-	"context"
-	"errors"
 	"fmt"
 	"io"
 	"text/tabwriter"
@@ -13,60 +9,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wakerelay/wakerelay/internal/fleet"
-	"github.com/wakerelay/wakerelay/internal/frontend/client"
-	"github.com/wakerelay/wakerelay/internal/people/alert"
 	"github.com/wakerelay/wakerelay/internal/text/plain"
 	"github.com/wakerelay/wakerelay/registry"
 	"github.com/wakerelay/wakerelay/wake"
 )
 
 func (a *App) readCommands() []*cobra.Command {
-	return []*cobra.Command{a.statusCommand(), a.logCommand(), a.showCommand(), a.waitCommand()}
-}
-
-const agentFlagHelp = "only the agents that this `AGENT` fits: a handle, agent_id, label or multiplexer session"
-
-// logSummary gives the cause of a start, an end or a compaction, which alerts leave out.
-func logSummary(w wake.Wake) string {
-	if summary := alert.Summary(w); summary != "" || w.Message == "" {
-		return summary
-	}
-	return "cause: " + w.Message
-}
-
-func (a *App) logCommand() *cobra.Command {
-	var agent string
-	var follow, asJSON bool
-	command := &cobra.Command{
-		Use:   "log",
-		Short: "List the wakes in the journal, oldest first",
-		Example: `  wakerelay log --agent warden
-  wakerelay log --follow
-  wakerelay log --json | jq -r .response`,
-		Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error {
-			out := bufio.NewWriter(a.Out)
-			err := a.client().Log(command.Context(), agent, follow, func(w wake.Wake) error {
-				if follow {
-					defer out.Flush()
-				}
-				if asJSON {
-					return printJSON(out, w)
-				}
-				_, err := fmt.Fprintf(out, "%s  %s  %-17s  %-18s  %s\n", w.Timestamp.Local().Format("Jan 02 15:04:05"),
-					w.ID, w.Session.Handle, w.Trigger, plain.Line(logSummary(w)))
-				return err
-			})
-			if follow && errors.Is(err, context.Canceled) {
-				return nil
-			}
-			return errors.Join(err, out.Flush())
-		},
-	}
-	command.Flags().StringVar(&agent, "agent", "", agentFlagHelp)
-	command.Flags().BoolVarP(&follow, "follow", "f", false, "go on as new wakes come")
-	command.Flags().BoolVar(&asJSON, "json", false, "one wake a line")
-	return command
+	return []*cobra.Command{a.statusCommand(), a.logCommand(), a.showCommand(), a.waitCommand(), a.reportCommand()}
 }
 
 func (a *App) showCommand() *cobra.Command {
@@ -74,6 +23,7 @@ func (a *App) showCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "show ID",
 		Short:   "Show one wake, who dealt with it, and its deliveries",
+		Long:    "Show one wake, who dealt with it, and its deliveries. The start of an ID will do, if no other has it.",
 		Example: "  wakerelay show 01K…\n  wakerelay show 01K… --json | jq .deliveries",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
@@ -110,65 +60,17 @@ func printRecord(out io.Writer, record fleet.Record) error {
 		if settled.Reply != nil {
 			fmt.Fprintln(table, "answer:", plain.Line(settled.Reply.String()))
 		}
+		if prompt := record.Wake.Prompt; prompt != nil && settled.Outcome(prompt.Kind) != "" {
+			fmt.Fprintln(table, "outcome:", settled.Outcome(prompt.Kind), "after", fleet.Length(settled.At.Sub(record.Wake.Timestamp)))
+		}
+		if settled.Note != "" {
+			fmt.Fprintln(table, "note:", plain.Line(settled.Note))
+		}
+		if settled.Failure != "" {
+			fmt.Fprintln(table, "failed:", plain.Line(settled.Failure))
+		}
 	}
 	return table.Flush()
-}
-
-// durationFlag takes what the config takes, such as 30d.
-type durationFlag struct{ registry.Duration }
-
-func (d *durationFlag) Set(text string) error { return d.UnmarshalText([]byte(text)) }
-func (d *durationFlag) Type() string          { return "duration" }
-func (d *durationFlag) String() string {
-	if d.Duration.Duration == 0 {
-		return ""
-	}
-	return d.Duration.String()
-}
-
-func (a *App) waitCommand() *cobra.Command {
-	var wait client.Wait
-	var timeout durationFlag
-	var asJSON bool
-	command := &cobra.Command{
-		Use:   "wait",
-		Short: "Block until the next wake, and print it",
-		Long: `Block until the next wake, and print it. With a cursor none is missed between calls:
-it moves only after the output. A new cursor starts an hour back. A timeout exits 3.`,
-		Example: `  wakerelay wait --agent warden --timeout 10m
-  while wakerelay wait --cursor boss --json >wake.json; do handle wake.json; done
-  wakerelay wait --after 01K…`,
-		Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error {
-			ctx := command.Context()
-			if command.Flags().Changed("timeout") {
-				var cancel context.CancelFunc
-				ctx, cancel = context.WithTimeout(ctx, timeout.Duration.Duration)
-				defer cancel()
-			}
-			err := a.client().Next(ctx, wait, func(w wake.Wake) error {
-				if asJSON {
-					return printJSON(a.Out, w)
-				}
-				_, err := io.WriteString(a.Out, w.Text(a.textOptions(w)))
-				return err
-			})
-			if errors.Is(err, context.DeadlineExceeded) {
-				return fmt.Errorf("%w: no wake within %s", errTimedOut, cmp.Or(timeout.String(), "0s"))
-			}
-			return err
-		},
-	}
-	flags := command.Flags()
-	flags.StringVar(&wait.Agent, "agent", "", agentFlagHelp)
-	flags.StringVar(&wait.After, "after", "", "the first wake after this `ID`")
-	flags.StringVar(&wait.Cursor, "cursor", "", "go on from the position stored under `NAME`")
-	flags.BoolVar(&wait.FromStart, "from-start", false, "begin at the oldest wake, where there is no stored position")
-	flags.BoolVar(&wait.All, "all", false, "noise too, such as tool use")
-	flags.Var(&timeout, "timeout", "give up after this long, such as 90s or 10m")
-	flags.BoolVar(&asJSON, "json", false, "as JSON")
-	command.MarkFlagsMutuallyExclusive("after", "cursor")
-	return command
 }
 
 func (a *App) textOptions(w wake.Wake) wake.TextOptions {

@@ -9,6 +9,7 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"github.com/charmbracelet/x/ansi"
 	"github.com/spf13/cobra"
 
 	"github.com/wakerelay/wakerelay/internal/fleet"
@@ -84,17 +85,22 @@ func statusLine(status fleet.Status) string {
 	return cmp.Or(strings.Join(parts, ", "), "no agents")
 }
 
+// column is text from anywhere as one cell of a table, at most width wide.
+func column(text string, width int) string {
+	return cmp.Or(ansi.Truncate(plain.Line(text), width, "…"), "-")
+}
+
 func printStatus(out io.Writer, status fleet.Status) error {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	if len(status.Agents) == 0 {
 		fmt.Fprintln(table, "No agents. They appear once started after `wakerelay register-hooks`.")
 	} else {
-		fmt.Fprintln(table, "HANDLE\tAGENT\tSTATE\tFOR\tCONTEXT\tWAKE\tLAST")
+		fmt.Fprintln(table, "HANDLE\tAGENT\tSTATE\tFOR\tCONTEXT\tWAKE\tBRANCH\tFOLDER\tTASK\tLAST")
 	}
 	for _, agent := range status.Agents {
 		state, pressure, id := strings.TrimSpace(agent.Mark()+" "+agent.StateWord()), "-", cmp.Or(agent.LastWake, "-")
 		if agent.Mute != nil {
-			state += " (muted)"
+			state += " (" + agent.Mute.Word() + ")"
 		}
 		if agent.ContextPressure != nil {
 			pressure = fmt.Sprintf("%d%%", agent.ContextPressure.Percent)
@@ -102,8 +108,10 @@ func printStatus(out io.Writer, status fleet.Status) error {
 		if len(agent.OpenPrompts) > 0 {
 			id = agent.OpenPrompts[0]
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\n", agent.Handle, plain.Line(agent.AgentID), state,
-			fleet.Age(time.Since(agent.Since)), pressure, id, plain.Clip(plain.Line(agent.LastLine), 70))
+		fmt.Fprintln(table, strings.Join([]string{
+			agent.Handle, plain.Line(agent.AgentID), state, fleet.Age(time.Since(agent.Since)), pressure, id,
+			column(agent.GitBranch, 40), column(agent.FolderName(), 40), column(agent.Task, 40), plain.Clip(plain.Line(agent.LastLine), 70),
+		}, "\t"))
 	}
 	fmt.Fprintln(table, "\nDESTINATION\tTYPE\tSENT\tFAILED\tPENDING\tLATENCY\t")
 	for _, d := range status.Destinations {

@@ -132,9 +132,10 @@ func (c Client) caller() control.Caller {
 	return control.Caller{PID: os.Getpid(), SessionID: c.Programs.SessionFromEnv(), Pane: pane}
 }
 
-// Answer settles a prompt, and returns once the agent has the answer. by names the route for the journal.
-func (c Client) Answer(ctx context.Context, id string, reply fleet.Reply, by string) error {
-	_, err := call(ctx, c, control.Answer, control.AnswerRequest{ID: id, Reply: reply, By: by, Caller: c.caller()})
+// Answer settles a prompt, and returns once the agent has the answer.
+func (c Client) Answer(ctx context.Context, request control.AnswerRequest) error {
+	request.Caller = c.caller()
+	_, err := call(ctx, c, control.Answer, request)
 	return unconfirmed(err)
 }
 
@@ -146,9 +147,20 @@ func (c Client) Send(ctx context.Context, request control.SendRequest) (control.
 }
 
 // Ack marks a wake as dealt with.
-func (c Client) Ack(ctx context.Context, id, by string) error {
-	_, err := repeat(ctx, c, control.Ack, control.AckRequest{ID: id, By: by})
+func (c Client) Ack(ctx context.Context, request control.AckRequest) error {
+	_, err := repeat(ctx, c, control.Ack, request)
 	return err
+}
+
+// Name sets the agent_id of an agent, or with no agent named of the one that this process runs in.
+func (c Client) Name(ctx context.Context, request control.NameRequest) (fleet.Agent, error) {
+	if request.Agent == "" {
+		own, err := c.OwnAgent(ctx)
+		if request.Agent = own.Handle; err != nil {
+			return own, err
+		}
+	}
+	return repeat(ctx, c, control.Name, request)
 }
 
 // Mute mutes an agent, or with no name the one that this process runs in.

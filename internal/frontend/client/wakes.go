@@ -32,70 +32,46 @@ func (c Client) StoredRecord(ctx context.Context, id string) (record fleet.Recor
 	return record, err
 }
 
-// Log gives each wake in the journal, oldest first and noise too. With follow it goes on until ctx ends.
-// A name keeps it to the agents that the name fits.
-func (c Client) Log(ctx context.Context, name string, follow bool, each func(wake.Wake) error) error {
-	filter, first := journal.Filter{Limit: 200}, true
-	list := func(reader *journal.Reader) error {
-		if err := narrow(reader, &filter, name); err != nil {
-			return err
+// agentName is a name that keeps a wait or a log to some agents.
+type agentName string
+
+// pin turns the name of a place, such as a branch, into the handle of the one agent there, and fails if there are several.
+// A name that agents are called by stays as it is, and may fit several. known is false if the name fits no agent.
+func (n *agentName) pin(agents []*journal.Agent) (known bool, err error) {
+	var there []fleet.Agent
+	for _, agent := range agents {
+		if names.Selects(string(*n), agent.Session) {
+			return true, nil
 		}
-		if first && name != "" && len(filter.Handles) == 0 {
-			c.note("No agent in the journal is called %q; `wakerelay status` lists them.", name)
+		if names.Match(string(*n), agent.Session) != names.No {
+			there = append(there, agent.Agent)
 		}
-		first = false
-		return listWakes(reader, &filter, each)
 	}
-	attempt := func() error {
-		return c.follow(ctx, ctx, func(reader *journal.Reader) (done bool, err error) { return false, list(reader) }, follow)
+	if len(there) == 0 {
+		return false, nil
 	}
-	if !follow {
-		return attempt()
-	}
-	return c.outlast(ctx, attempt)
+	found, err := fleet.Find(there, string(*n))
+	*n = agentName(found.Handle)
+	return true, err
 }
 
-func listWakes(reader *journal.Reader, filter *journal.Filter, each func(wake.Wake) error) error {
-	for {
-		entries, err := reader.Entries(*filter)
-		for _, entry := range entries {
-			if err := prepare(reader, &entry.Wake); err != nil {
-				return err
-			}
-			if err := each(entry.Wake); err != nil {
-				return err
-			}
-			filter.After = entry.Seq
-		}
-		if err != nil {
-			return err
-		}
-		if len(entries) < filter.Limit {
-			filter.After = max(filter.After, filter.Until)
-			return nil
-		}
-	}
-}
-
-// narrow ends the filter at the newest position, and keeps it to the agents that name fits.
-func narrow(reader *journal.Reader, filter *journal.Filter, name string) (err error) {
-	// An agent that appears later is not among the handles, so its wakes must lie past the end.
-	if filter.Until, err = reader.End(); err != nil || name == "" {
-		return err
-	}
-	sessions, err := reader.Sessions(*filter)
-	filter.Handles = handlesFitting(name, sessions)
-	return err
-}
-
-func handlesFitting(name string, sessions []wake.Session) []string {
+func (n agentName) handlesIn(sessions []wake.Session) []string {
 	handles := []string{}
 	for _, session := range sessions {
-		if names.Match(name, session) != names.No {
+		if names.Selects(string(n), session) {
 			handles = append(handles, session.Handle)
 		}
 	}
 	return handles
+}
+
+// migrate has the relay bring a journal of an earlier release up to date, for a read that needs the newer indexes.
+func (c Client) migrate(ctx context.Context) {
+	outdated := false
+	_ = c.readOnce(func(reader *journal.Reader) error { outdated = reader.Outdated(); return nil })
+	if outdated {
+		_, _ = c.syncWithRelay(ctx, control.SyncRequest{}) // The read works without them, and reports what is wrong.
+	}
 }
 
 // promptInAction finds the id of the prompt that an action answers.

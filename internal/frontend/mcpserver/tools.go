@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -32,6 +33,8 @@ type agent struct {
 	Since           time.Time             `json:"since" jsonschema:"when the state began"`
 	NeedsSomeone    bool                  `json:"needs_someone" jsonschema:"it will not go on by itself, and nobody has dealt with it"`
 	Cwd             string                `json:"cwd"`
+	Folder          string                `json:"folder,omitempty" jsonschema:"where it was started"`
+	Task            string                `json:"task,omitempty" jsonschema:"the prompt that began its turn"`
 	GitBranch       string                `json:"git_branch,omitempty"`
 	TmuxSessionName string                `json:"tmux_session_name,omitempty"`
 	Pane            string                `json:"pane,omitempty" jsonschema:"send and snapshot need one"`
@@ -55,7 +58,7 @@ func (t tools) listAgents(ctx context.Context, _ struct{}) (agentList, error) {
 	for _, a := range status.Agents {
 		listed := agent{
 			Handle: a.Handle, AgentID: a.AgentID, You: a.Handle == own.Handle, State: a.State, Since: a.Since, NeedsSomeone: a.NeedsSomeone(),
-			Cwd: a.Cwd, GitBranch: a.GitBranch, TmuxSessionName: a.TmuxSessionName, Pane: a.Pane,
+			Cwd: a.Cwd, Folder: a.Folder, Task: a.Task, GitBranch: a.GitBranch, TmuxSessionName: a.TmuxSessionName, Pane: a.Pane,
 			LastWake: a.LastWake, Status: a.Status, LastLine: a.LastLine, ContextPressure: a.ContextPressure, Mute: a.Mute,
 		}
 		for _, id := range a.OpenPrompts {
@@ -79,6 +82,7 @@ type answerInput struct {
 	Decision fleet.Decision `json:"decision,omitempty" jsonschema:"always also allows such calls from now on; reply is implied by replies"`
 	Reason   string         `json:"reason,omitempty" jsonschema:"with deny: why, or what to do instead; the agent reads it"`
 	Replies  []string       `json:"replies,omitempty" jsonschema:"one for each question, in order: an option's number from 1, several such as \"1,3\" where multi_select, a label, or free text"`
+	credit
 }
 
 type confirmation struct {
@@ -93,35 +97,17 @@ func (t tools) answer(ctx context.Context, in answerInput) (confirmation, error)
 	case in.Reason != "" && reply.Decision != fleet.Deny:
 		return confirmation{}, errors.New(`a "reason" reaches the agent only with deny: leave it out, and use send for further instructions`)
 	}
-	return confirmation{true}, t.client.Answer(ctx, in.ID, reply, by)
-}
-
-const sendHelp = `Type an instruction into an agent's pane, or press a key there. To settle a question, permission or plan, use answer instead.
-Verbs: "type" (the default) submits text as a prompt, which a busy agent queues; "clear_then" erases the agent's conversation and then submits text; "esc" interrupts the turn or dismisses a dialog; "choose" picks the menu option whose number is in text; "enter" presses Enter; "submit" submits what the input or form holds.
-It reads the screen first, and refuses to type into a dialog, over a person's draft, or text that starts with "!". The agent's response comes later, from wait_for_wake.`
-
-type verb string
-
-type sendInput struct {
-	Agent  string `json:"agent" jsonschema:"a handle, or an agent_id or multiplexer session that fits one agent"`
-	Verb   verb   `json:"verb,omitempty" jsonschema:"type if left out"`
-	Text   string `json:"text,omitempty" jsonschema:"the instruction for type and clear_then, or the number for choose"`
-	Prompt string `json:"prompt,omitempty" jsonschema:"the wake id of the permission or plan that choose, enter or submit is meant for"`
-}
-
-type sent struct {
-	Handle string `json:"handle"`
-}
-
-func (t tools) send(ctx context.Context, in sendInput) (sent, error) {
-	result, err := t.client.Send(ctx, control.SendRequest{Agent: in.Agent, Verb: cmp.Or(string(in.Verb), fleet.VerbType), Text: in.Text, Prompt: in.Prompt, By: by})
-	return sent{result.Handle}, err
+	by, note, err := t.credit(ctx, in.credit)
+	if err != nil {
+		return confirmation{}, err
+	}
+	return confirmation{true}, t.client.Answer(ctx, control.AnswerRequest{ID: in.ID, Reply: reply, By: by, Note: note})
 }
 
 const snapshotHelp = `Read an agent's screen as plain text, changing nothing. Use it on a stalled agent, or when send was refused.`
 
 type snapshotInput struct {
-	Agent string `json:"agent" jsonschema:"a handle, or an agent_id or multiplexer session that fits one agent"`
+	Agent string `json:"agent" jsonschema:"a handle, or any name, branch, folder or pane id that fits one agent"`
 }
 
 type screen struct {
@@ -130,15 +116,16 @@ type screen struct {
 }
 
 func (t tools) snapshot(ctx context.Context, in snapshotInput) (screen, error) {
-	result, err := t.client.Send(ctx, control.SendRequest{Agent: in.Agent, Verb: fleet.VerbSnapshot, By: by})
+	result, err := t.client.Send(ctx, control.SendRequest{Agent: in.Agent, Verb: fleet.VerbSnapshot, By: route})
 	return screen{result.Handle, strings.Join(result.Lines, "\n")}, err
 }
 
-const muteHelp = `Stop an agent's wakes from reaching anyone, wait_for_wake included; they stay in the journal.
+const muteHelp = `Stop an agent's wakes from reaching anyone, wait_for_wake included; they stay in the journal. With "people", you still get them.
 Give at most one of minutes, turns and off. With none, the mute lasts until off.`
 
 type muteInput struct {
-	Agent   string   `json:"agent,omitempty" jsonschema:"a handle or agent_id; yourself if left out"`
+	Agent   string   `json:"agent,omitempty" jsonschema:"an agent, or a glob such as api-* or * for several; yourself if left out"`
+	People  bool     `json:"people,omitempty" jsonschema:"spare only people"`
 	Minutes *float64 `json:"minutes,omitempty" jsonschema:"mute for this long"`
 	Turns   *int     `json:"turns,omitempty" jsonschema:"mute for this many of its turns"`
 	Off     bool     `json:"off,omitempty" jsonschema:"end the mute"`
@@ -148,11 +135,12 @@ type muted struct {
 	Handle string `json:"handle"`
 	Muted  bool   `json:"muted"`
 	fleet.Mute
+	Agents []agentResult `json:"agents,omitempty" jsonschema:"for a glob, in place of the rest"`
 }
 
 func (t tools) mute(ctx context.Context, in muteInput) (muted, error) {
 	const mostMinutes = 365 * 24 * 60
-	request := control.MuteRequest{Agent: in.Agent, Off: in.Off}
+	request := control.MuteRequest{Agent: in.Agent, Off: in.Off, People: in.People}
 	switch {
 	case in.Minutes != nil && in.Turns != nil, in.Off && (in.Minutes != nil || in.Turns != nil):
 		return muted{}, errors.New("give at most one of minutes, turns and off")
@@ -163,19 +151,70 @@ func (t tools) mute(ctx context.Context, in muteInput) (muted, error) {
 	case in.Minutes != nil || in.Turns != nil:
 		return muted{}, errors.New("a mute lasts for more than zero minutes (up to a year) or turns; off ends one")
 	}
+	if group, err := t.client.Group(ctx, in.Agent, false); group != nil || err != nil {
+		return muted{Muted: !in.Off, Agents: forEach(group, func(agent fleet.Agent) (agentResult, error) {
+			request := request
+			request.Agent = agent.Handle
+			_, err := t.client.Mute(ctx, request)
+			return agentResult{}, err
+		})}, err
+	}
 	a, err := t.client.Mute(ctx, request)
-	return muted{a.Handle, a.Mute != nil, *cmp.Or(a.Mute, &fleet.Mute{})}, err
+	return muted{Handle: a.Handle, Muted: a.Mute != nil, Mute: *cmp.Or(a.Mute, &fleet.Mute{})}, err
 }
 
 const ackHelp = `Mark a wake as dealt with, so that no person is alerted to it later. Use it for finished work that needs no reply.
 answer and send do this by themselves. It does not settle a prompt.`
 
-type wakeID struct {
-	ID string `json:"id" jsonschema:"the wake's id"`
+type ackInput struct {
+	ID    string `json:"id,omitempty" jsonschema:"the wake's id"`
+	Agent string `json:"agent,omitempty" jsonschema:"in place of id: all the wakes of an agent, or of a glob such as api-* or *"`
+	credit
 }
 
-func (t tools) ack(ctx context.Context, in wakeID) (confirmation, error) {
-	return confirmation{true}, t.client.Ack(ctx, in.ID, by)
+type acked struct {
+	confirmation
+	Agents []agentResult `json:"agents,omitempty"`
+}
+
+func (t tools) ack(ctx context.Context, in ackInput) (_ acked, err error) {
+	if (in.ID == "") == (in.Agent == "") {
+		return acked{}, errors.New(`give either "id" or "agent"`)
+	}
+	var request control.AckRequest
+	if request.By, request.Note, err = t.credit(ctx, in.credit); err != nil {
+		return acked{}, err
+	}
+	record, agents, err := t.client.AckTarget(ctx, in.ID+in.Agent)
+	if err != nil {
+		return acked{}, err
+	}
+	if record != nil {
+		request.ID = record.Wake.ID
+		return acked{confirmation: confirmation{true}}, t.client.Ack(ctx, request)
+	}
+	results := forEach(agents, func(agent fleet.Agent) (agentResult, error) {
+		count, err := t.client.AckAgent(ctx, agent.Handle, request)
+		return agentResult{Acked: count}, err
+	})
+	return acked{confirmation{!slices.ContainsFunc(results, func(r agentResult) bool { return r.Error != "" })}, results}, nil
+}
+
+const nameHelp = `Give an agent a name, which becomes its agent_id in tools, wakes and alerts. Its handle stays.`
+
+type nameInput struct {
+	Agent string `json:"agent,omitempty" jsonschema:"a handle, or any name, branch, folder or pane id that fits one agent; yourself if left out"`
+	Name  string `json:"name" jsonschema:"letters, digits, dots, dashes and underscores; empty takes an earlier name back"`
+}
+
+type named struct {
+	Handle  string `json:"handle"`
+	AgentID string `json:"agent_id"`
+}
+
+func (t tools) name(ctx context.Context, in nameInput) (named, error) {
+	a, err := t.client.Name(ctx, control.NameRequest(in))
+	return named{a.Handle, a.AgentID}, err
 }
 
 const notifyHelp = `Tell the user something on their desktop, chat or phone, as they have configured. It interrupts a person, so keep it for what they must decide or know.

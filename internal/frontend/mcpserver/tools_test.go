@@ -19,7 +19,7 @@ func TestEveryToolIsDescribedAndTyped(t *testing.T) {
 		}
 		names = append(names, tool.Name)
 	}
-	if slices.Sort(names); strings.Join(names, " ") != "ack answer list_agents mute notify send snapshot wait_for_wake" {
+	if slices.Sort(names); strings.Join(names, " ") != "ack answer list_agents log mute name notify report send show snapshot wait_for_wake" {
 		t.Error(names)
 	}
 }
@@ -59,7 +59,7 @@ func TestMuteAckAndNotify(t *testing.T) {
 	finish(h, "ann", "1")
 	o := connect(h)
 	o.call("ack", fmt.Sprintf(`{"id":%q}`, h.Wakes()[0].ID))
-	if settled := o.wait(`{}`).Settled; settled == nil || settled.By != "mcp (ack)" {
+	if settled := o.wait(`{}`).Settled; settled == nil || settled.By != "test via mcp (ack)" {
 		t.Errorf("%+v", settled)
 	}
 	if got := testrig.Decode[muted](h, o.call("mute", `{"agent":"ann","minutes":90}`)); !got.Muted || time.Until(got.Until).Round(30*time.Minute) != 90*time.Minute {
@@ -105,7 +105,7 @@ func TestTheSDKClientDrivesARealAgent(t *testing.T) {
 	o.refuses("send", `{"agent":"warden","text":"hello"}`, "question")
 	reply := fmt.Sprintf(`{"id":%q,"replies":["2","1,3"]}`, asked.ID)
 	o.call("answer", reply)
-	o.refuses("answer", reply, "already settled by mcp")
+	o.refuses("answer", reply, "already settled by test via mcp")
 	until(wake.TriggerResponseComplete)
 
 	o.call("send", `{"agent":"warden","verb":"type","text":"play:permission"}`)

@@ -16,7 +16,6 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/wakerelay/wakerelay/internal/fleet"
 	"github.com/wakerelay/wakerelay/internal/frontend/client"
 	"github.com/wakerelay/wakerelay/internal/system/proc"
 	"github.com/wakerelay/wakerelay/wake"
@@ -28,22 +27,35 @@ const (
 	longestTimeout = time.Hour
 )
 
+func timeoutOf(given *float64) (time.Duration, error) {
+	seconds := *cmp.Or(given, new(defaultTimeout.Seconds()))
+	if seconds < 0 || seconds > longestTimeout.Seconds() {
+		return 0, fmt.Errorf("timeout_seconds is from 0 to %.0f; to wait longer, call again", longestTimeout.Seconds())
+	}
+	return time.Duration(seconds * float64(time.Second)), nil
+}
+
 const waitHelp = `Block until another agent finishes, asks or breaks, and return that one wake. Wakes queue up between calls and come oldest first, so none is missed; the first call reaches an hour back. Your own wakes never come.
+Prefer {"brief": true, "open": true}: one line for each wake that still needs someone (id, agent, branch, status, context use, and what is asked or answered). Call show for a line that ends in (cut) or (incomplete) before you allow it. "actions" are the tool calls that are valid now; replace what is in <angle brackets>.
 "timed_out": true only means that nothing happened: call again. After an interruption a wake can come twice, with the same id: act once. If "settled" is present, someone has dealt with it already.
 By wake.trigger: ask_user_question, permission_prompt, plan_ready: read wake.prompt, then answer. response_complete: read wake.response, then send the next instruction, or ack. stalled: snapshot. api_error, session_lost: see wake.message, and notify the user if it needs them.`
 
 type waitInput struct {
-	Agent          string   `json:"agent,omitempty" jsonschema:"only this handle, agent_id, label or multiplexer session; the wakes of the others stay queued"`
+	Agent          string   `json:"agent,omitempty" jsonschema:"only this agent, by any of its names or a glob; the wakes of the others stay queued"`
 	TimeoutSeconds *float64 `json:"timeout_seconds,omitempty" jsonschema:"from 0 (do not block) to 3600; 50 if left out"`
 	Cursor         string   `json:"cursor,omitempty" jsonschema:"usually left out; a name for your place in the queue, to carry it into another session"`
 	After          string   `json:"after,omitempty" jsonschema:"usually left out; if a result was lost, the id of the last wake that you saw, to go on from there"`
+	Brief          bool     `json:"brief,omitempty" jsonschema:"one line in place of the whole wake"`
+	Open           bool     `json:"open,omitempty" jsonschema:"only wakes that nobody has dealt with"`
+	Triggers       []string `json:"triggers,omitempty" jsonschema:"only these triggers, or with ! in front all but these; the others stay queued"`
+	Max            int      `json:"max,omitempty" jsonschema:"return up to this many wakes, as the list \"wakes\""`
 }
 
 type waited struct {
-	TimedOut bool              `json:"timed_out"`
-	Wake     *wake.Wake        `json:"wake,omitempty"`
-	Settled  *fleet.Settlement `json:"settled,omitempty"`
-	Note     string            `json:"note,omitempty" jsonschema:"with timed_out: why nothing may have come, such as a name that fits no agent or a full disk"`
+	TimedOut bool `json:"timed_out"`
+	told
+	Wakes []told `json:"wakes,omitempty" jsonschema:"with max"`
+	Note  string `json:"note,omitempty" jsonschema:"with timed_out: why nothing may have come, such as a name that fits no agent or a full disk"`
 }
 
 // waiter moves a cursor only once the client is known to have its wake: when it asks for the next, or leaves in good order.
@@ -61,7 +73,7 @@ type waiter struct {
 	running       map[queue]context.CancelCauseFunc
 }
 
-type queue struct{ cursor, agent string }
+type queue struct{ cursor, agent, triggers string }
 
 func newWaiter(serving context.Context, c client.Client) *waiter {
 	parent, _ := proc.Lookup(os.Getppid())
@@ -71,14 +83,17 @@ func newWaiter(serving context.Context, c client.Client) *waiter {
 var errReplaced = errors.New("a newer wait_for_wake has taken this one's place; nothing is lost")
 
 func (w *waiter) wait(ctx context.Context, in waitInput) (waited, error) {
-	seconds := *cmp.Or(in.TimeoutSeconds, new(defaultTimeout.Seconds()))
-	if seconds < 0 || seconds > longestTimeout.Seconds() {
-		return waited{}, fmt.Errorf("timeout_seconds is from 0 to %.0f; to wait longer, call again", longestTimeout.Seconds())
+	timeout, err := timeoutOf(in.TimeoutSeconds)
+	if err != nil {
+		return waited{}, err
+	}
+	if in.Max < 0 || in.Max > client.MaxBatch {
+		return waited{}, fmt.Errorf("max is from 1 to %d", client.MaxBatch)
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	defer context.AfterFunc(w.serving, func() { cancel(nil) })()
-	bounded, release := context.WithTimeout(ctx, time.Duration(seconds*float64(time.Second)))
+	bounded, release := context.WithTimeout(ctx, timeout)
 	defer release()
 	wait, err := w.begin(ctx, in, cancel)
 	if err != nil {
@@ -99,19 +114,20 @@ func (w *waiter) wait(ctx context.Context, in waitInput) (waited, error) {
 	case err != nil:
 		return waited{}, err
 	}
-	w.offered = append(w.offered, offer)
-	offer.Wake.Response = endOf(offer.Wake)
-	return waited{Wake: &offer.Wake, Settled: offer.Settled}, nil
-}
-
-// endOf keeps the conclusion of a long response, since clients withhold a large result from the model.
-func endOf(w wake.Wake) string {
-	const mostBytes = 30_000
-	over := len(w.Response) - mostBytes
-	if over <= 0 {
-		return w.Response
+	var result waited
+	for size, i := 0, 0; i < len(offer.Entries); i++ {
+		one := tell(offer.Entries[i].Wake, offer.Entries[i].Settled, in.Brief)
+		if size += one.size(); size > mostBytes && i > 0 {
+			offer = offer.First(i) // The rest stay queued.
+			break
+		}
+		result.Wakes = append(result.Wakes, one)
 	}
-	return fmt.Sprintf("(the start is left out; `wakerelay show %s` has it)\n%s", w.ID, strings.ToValidUTF8(w.Response[over:], ""))
+	w.offered = append(w.offered, offer)
+	if in.Max == 0 {
+		return waited{told: result.Wakes[0]}, nil
+	}
+	return result, nil
 }
 
 func (w *waiter) begin(ctx context.Context, in waitInput, cancel context.CancelCauseFunc) (wait client.Wait, err error) {
@@ -125,7 +141,10 @@ func (w *waiter) begin(ctx context.Context, in waitInput, cancel context.CancelC
 		return wait, ctx.Err()
 	}
 	own := w.own
-	wait = client.Wait{Agent: strings.TrimSpace(in.Agent), After: in.After, Cursor: strings.TrimSpace(in.Cursor)}
+	wait = client.Wait{Agent: strings.TrimSpace(in.Agent), After: in.After, Cursor: strings.TrimSpace(in.Cursor), Open: in.Open, Max: in.Max}
+	if wait.Triggers, err = client.ParseTriggers(in.Triggers, false); err != nil {
+		return wait, err
+	}
 	// A notice is for people, and may be the caller's own.
 	wait.Skip = func(next wake.Wake) bool { return next.Session.Handle == own || next.Trigger == wake.TriggerNotice }
 	if wait.Cursor == "" {
@@ -134,7 +153,7 @@ func (w *waiter) begin(ctx context.Context, in waitInput, cancel context.CancelC
 		}
 	}
 	// A client may give a call up without saying so, and that call must not get the next wake.
-	key := queue{wait.Cursor, wait.Agent}
+	key := queue{wait.Cursor, wait.Agent, fmt.Sprint(wait.Triggers)}
 	if older := w.running[key]; older != nil {
 		older(errReplaced)
 	}

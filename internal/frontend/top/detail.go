@@ -9,6 +9,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/wakerelay/wakerelay/internal/fleet"
+	"github.com/wakerelay/wakerelay/internal/fleet/control"
 	"github.com/wakerelay/wakerelay/wake"
 )
 
@@ -139,7 +140,9 @@ func (b *board) answer(reply fleet.Reply) tea.Cmd {
 	if b.editor != nil {
 		result.typed = b.editor.label
 	}
-	return b.act(result, func(ctx context.Context) error { return b.relay.Answer(ctx, result.answered, reply, by) })
+	return b.act(result, func(ctx context.Context) error {
+		return b.relay.Answer(ctx, control.AnswerRequest{ID: result.answered, Reply: reply, By: by})
+	})
 }
 
 // question is the one that keys answer now.

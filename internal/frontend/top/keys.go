@@ -91,7 +91,9 @@ func (b *board) pressAnywhere(key string) tea.Cmd {
 	case key == "r":
 		return b.retry(id)
 	case key == "x":
-		return b.act(outcome{done: "Marked the wake of " + handle + " as dealt with."}, func(ctx context.Context) error { return b.relay.Ack(ctx, id, by) })
+		return b.act(outcome{done: "Marked the wake of " + handle + " as dealt with."}, func(ctx context.Context) error {
+			return b.relay.Ack(ctx, control.AckRequest{ID: id, By: by})
+		})
 	}
 	return nil
 }

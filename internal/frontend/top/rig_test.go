@@ -45,12 +45,15 @@ func (r *rig) called(words ...string) error {
 }
 
 func (r *rig) Show(_ context.Context, id string) (fleet.Record, error) { return r.records[id], nil }
-func (r *rig) Ack(_ context.Context, id, _ string) error               { return r.called("ack", id) }
+
+func (r *rig) Ack(_ context.Context, request control.AckRequest) error {
+	return r.called("ack", request.ID)
+}
 
 func (r *rig) Focus(_ context.Context, a fleet.Agent) error { return r.called("focus", a.Handle) }
 
-func (r *rig) Answer(_ context.Context, id string, reply fleet.Reply, _ string) error {
-	return r.called("answer", id, reply.String())
+func (r *rig) Answer(_ context.Context, request control.AnswerRequest) error {
+	return r.called("answer", request.ID, request.Reply.String())
 }
 
 func (r *rig) Send(_ context.Context, request control.SendRequest) (control.SendResult, error) {

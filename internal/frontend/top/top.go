@@ -21,9 +21,9 @@ import (
 // relay is what the board reads and acts through.
 type relay interface {
 	Show(ctx context.Context, id string) (fleet.Record, error)
-	Answer(ctx context.Context, id string, reply fleet.Reply, by string) error
+	Answer(ctx context.Context, request control.AnswerRequest) error
 	Send(ctx context.Context, request control.SendRequest) (control.SendResult, error)
-	Ack(ctx context.Context, id, by string) error
+	Ack(ctx context.Context, request control.AckRequest) error
 	Mute(ctx context.Context, request control.MuteRequest) (fleet.Agent, error)
 	Retry(ctx context.Context, request control.RetryRequest) (int, error)
 	Focus(ctx context.Context, agent fleet.Agent) error

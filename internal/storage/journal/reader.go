@@ -8,12 +8,10 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/wakerelay/wakerelay/internal/fleet"
-	"github.com/wakerelay/wakerelay/wake"
 )
 
 // Reader is one connection, for one goroutine at a time.
@@ -21,6 +19,7 @@ type Reader struct {
 	db         *sql.DB
 	conn       *sql.Conn
 	statements map[string]*sql.Stmt
+	outdated   bool
 }
 
 // Open opens the journal for reading. Where there is none yet, it reads as empty.
@@ -66,7 +65,7 @@ func openEmpty() (*Reader, error) {
 
 func newReader(path, options string) (*Reader, error) {
 	db, conn, err := connect(path, options)
-	return &Reader{db, conn, map[string]*sql.Stmt{}}, err
+	return &Reader{db: db, conn: conn, statements: map[string]*sql.Stmt{}}, err
 }
 
 // Close ends the connection.
@@ -139,85 +138,10 @@ func (c column[T]) Scan(stored any) error {
 
 func asJSON[T any](value *T) column[T] { return column[T]{value} }
 
-const selectEntries = "SELECT seq, coalesce(routed, 0), not_routed, unplanned, settled, origin, wakes.body, filtered.body FROM wakes LEFT JOIN filtered USING (seq) "
-
-func scanEntry(rows *sql.Rows) (e Entry, err error) {
-	err = rows.Scan(&e.Seq, &e.Routed, &e.NotRouted, &e.Unplanned, asJSON(&e.Settled), asJSON(&e.Origin), asJSON(&e.Wake), asJSON(&e.Filtered))
-	return e, err
-}
-
-// ErrNoWake is an id that the journal does not hold.
-var ErrNoWake = errors.New("no such wake")
-
-// Entry finds a wake by its id, in either letter case.
-func (r *Reader) Entry(id string) (Entry, error) {
-	entries, err := collect(r, scanEntry, selectEntries+"WHERE id = ?", strings.ToUpper(strings.TrimSpace(id)))
-	if len(entries) == 0 {
-		if err == nil {
-			err = fmt.Errorf("%w: %q; `wakerelay log` lists them", ErrNoWake, id)
-		}
-		return Entry{}, err
-	}
-	return entries[0], nil
-}
-
-// Filter picks wakes after a position.
-type Filter struct {
-	After int64
-	// Until, if set, is the last position to pick.
-	Until int64
-	// Routed leaves out noise, and orders by Entry.Routed.
-	Routed bool
-	// Handles, unless nil, are the only agents to pick.
-	Handles []string
-	Limit   int
-}
-
-// Position is where an entry stands in the filter's order.
-func (f Filter) Position(e Entry) int64 {
-	if f.Routed {
-		return max(e.Routed, e.Seq)
-	}
-	return e.Seq
-}
-
-// span is the column that orders the wakes, and a condition on it whose parameters are After and Until.
-func (f Filter) span() (order, condition string) {
-	if order = "seq"; f.Routed {
-		order = "routed"
-	}
-	return order, fmt.Sprintf("%[1]s > ?1 AND (?2 = 0 OR %[1]s <= ?2)", order)
-}
-
-// Entries lists wakes, oldest first.
-func (r *Reader) Entries(f Filter) ([]Entry, error) {
-	order, inSpan := f.span()
-	return collect(r, scanEntry, selectEntries+"WHERE "+inSpan+" AND (?3 OR +handle IN (SELECT value FROM json_each(?4))) ORDER BY "+order+" LIMIT ?5",
-		f.After, f.Until, f.Handles == nil, asJSON(&f.Handles), f.Limit)
-}
-
-// Sessions lists the agents that have wakes between the filter's positions, by their names then and by their names now.
-func (r *Reader) Sessions(f Filter) ([]wake.Session, error) {
-	_, inSpan := f.span()
-	pairs, err := collect(r, func(rows *sql.Rows) (pair []wake.Session, err error) {
-		var then, now wake.Session
-		err = rows.Scan(&then.Handle, &then.AgentID, &then.TmuxSessionName, asJSON(&now))
-		now.Handle = then.Handle
-		return []wake.Session{then, now}, err
-	}, "SELECT handle, agent_id, session_name, body FROM (SELECT DISTINCT handle, agent_id, session_name FROM wakes WHERE "+inSpan+") LEFT JOIN agents USING (handle)",
-		f.After, f.Until)
-	return slices.Concat(pairs...), err
-}
-
 // End is the newest position. Pruning does not lower it.
 func (r *Reader) End() (position int64, err error) {
 	return r.number(`SELECT max(coalesce((SELECT max(position) FROM about), 0), coalesce((SELECT max(seq) FROM wakes), 0),
 		coalesce((SELECT max(routed) FROM wakes WHERE routed IS NOT NULL), 0))`)
-}
-
-// Before is the position of the last wake stored before a time.
-func (r *Reader) Before(at time.Time) (position int64, err error) {
-	return r.number("SELECT coalesce((SELECT seq FROM wakes WHERE at < ? ORDER BY seq DESC LIMIT 1), 0)", at.UnixMilli())
 }
 
 const selectQueued = `SELECT seq, destination, state, attempts, first_due, d.at, detail, id, handle FROM deliveries d JOIN wakes USING (seq) `
@@ -268,6 +192,11 @@ func scanAgent(rows *sql.Rows) (*Agent, error) {
 // Agents lists the living agents and those that ended lately.
 func (r *Reader) Agents() ([]*Agent, error) {
 	return collect(r, scanAgent, "SELECT body FROM agents WHERE ended = 0 OR ended > ?", time.Now().Add(-Lately).UnixMilli())
+}
+
+// AllAgents lists every agent that still has a wake, however long ago it ended.
+func (r *Reader) AllAgents() ([]*Agent, error) {
+	return collect(r, scanAgent, "SELECT body FROM agents")
 }
 
 // Agent is nil for a handle that is free.

@@ -12,7 +12,7 @@ import (
 )
 
 // migrations[n] takes the journal from format n to n+1. A released entry never changes.
-// An entry after the first only adds tables, so that an earlier release can go on using the journal.
+// An entry after the first only adds tables and indexes, so that an earlier release can go on using the journal.
 var migrations = []string{`
 CREATE TABLE wakes (
 	seq          INTEGER PRIMARY KEY,
@@ -57,7 +57,15 @@ CREATE TABLE about (format INTEGER NOT NULL, position INTEGER NOT NULL);
 INSERT INTO about VALUES (2, 0);
 -- A JSON list of the destinations that a filter kept the wake from.
 CREATE TABLE filtered (seq INTEGER PRIMARY KEY REFERENCES wakes ON DELETE CASCADE, body TEXT NOT NULL);
+CREATE INDEX wakes_trigger ON wakes (` + triggerOfRow + `, seq, handle, ` + factsOfRow + `, settled);
 `}
+
+// The index wakes_trigger holds these two values, so that `log --trigger` and `report` read no wake that they do not print.
+// SQLite keeps it up to date under an earlier release too. A query has to spell them exactly like this to use it.
+const (
+	triggerOfRow = `iif(json_valid(body), body ->> '$.trigger', NULL)`
+	factsOfRow   = `iif(json_valid(body), '' || json_extract(body, '$.timestamp', '$.activity.duration_ms', '$.prompt.kind', '$.status', '$.repeat', '$.subagent.id'), NULL)`
+)
 
 // Format is the version of the journal.
 func Format() int { return len(migrations) }
@@ -113,11 +121,16 @@ func (r *Reader) format() (int, error) {
 }
 
 // addMissingTables lets a reader use a journal that no relay has migrated yet. The tables are empty, and exist only in memory.
+// It has to do without the newer indexes, each of which is one line of its migration.
 func (r *Reader) addMissingTables(format int) error {
 	if format >= Format() {
 		return nil
 	}
-	script := strings.ReplaceAll(strings.Join(migrations[format:], ""), "CREATE TABLE", "CREATE TEMP TABLE")
+	r.outdated = true
+	script := strings.NewReplacer("CREATE TABLE", "CREATE TEMP TABLE", "CREATE INDEX", "-- CREATE INDEX").Replace(strings.Join(migrations[format:], ""))
 	_, err := r.conn.ExecContext(context.Background(), "PRAGMA temp_store = MEMORY;"+script)
 	return err
 }
+
+// Outdated is true for a journal that no relay has migrated yet. It reads the same, but some reads are slow.
+func (r *Reader) Outdated() bool { return r.outdated }

@@ -116,7 +116,7 @@ func TestAPromptApprovedAtTheKeyboardIsSettledWhileItsToolRuns(t *testing.T) {
 	// Two sends to a busy agent are queued whole, one after the other.
 	var sends sync.WaitGroup
 	for _, text := range []string{"first\nof two", "second\nof two"} {
-		sends.Go(func() { equal(t, text, s.Run("send", "warden-main", "type", text), testrig.Result{}) })
+		sends.Go(func() { equal(t, text, s.Run("send", "warden-main", "type", text), testrig.Result{Stdout: "queued\n"}) })
 	}
 	sends.Wait()
 	s.Write(s.Project+"/go-on", "")
