@@ -124,5 +124,5 @@ func (s Scope) inWords() string {
 	case ScopeUser:
 		return "in every project of this user"
 	}
-	return "in " + string(s)
+	return "in an unknown place"
 }

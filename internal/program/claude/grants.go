@@ -1,8 +1,6 @@
 package claude
 
 import (
-	"cmp"
-
 	"github.com/tidwall/gjson"
 
 	"github.com/wakerelay/wakerelay/wake"
@@ -48,5 +46,5 @@ func scopeOf(destination string) wake.Scope {
 	case "userSettings":
 		return wake.ScopeUser
 	}
-	return wake.Scope(cmp.Or(destination, "unknown"))
+	return wake.Scope(destination)
 }

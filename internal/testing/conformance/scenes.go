@@ -15,6 +15,7 @@ func (p *play) finishedTurn() {
 	equal(p.T, "program", w.Session.Program, p.name)
 	equal(p.T, "agent", w.Session.AgentID+" "+w.Session.TmuxSessionName+" "+w.Session.Pane, "warden warden-main "+p.Pane.ID)
 	equal(p.T, "task", w.Task, "play:text")
+	equal(p.T, "conversation", told(w), "prompt: play:text\nanswer: "+TextResponse+"\n")
 	equal(p.T, "folder", w.Session.Folder, w.Session.Cwd)
 	if p.can.ReportContext {
 		equal(p.T, "pressure", *w.ContextPressure, wake.ContextPressure{Percent: 20_000 * 100 / p.Window, Level: wake.PressureOK})
@@ -70,7 +71,11 @@ func (p *play) compaction() {
 func (p *play) clearing() {
 	before := p.Agent().Session
 	p.Must("send", "warden", "clear_then", "afresh")
-	if after := p.Expect(Done).Session; after.Handle != before.Handle || after.SessionID == before.SessionID {
+	w := p.Expect(Done)
+	if !strings.Contains(told(w), "prompt: afresh\nanswer: Heard: ") || strings.Contains(told(w), "play:") {
+		p.T.Errorf("the conversation across clearing is:\n%s", told(w))
+	}
+	if after := w.Session; after.Handle != before.Handle || after.SessionID == before.SessionID {
 		p.T.Errorf("clearing made %+v of %+v", after, before)
 	}
 }
@@ -176,8 +181,9 @@ func (p *play) dismissedPermission() {
 func (p *play) rememberedPermission() {
 	p.say("play:permission")
 	w := p.Expect(Permission)
-	if !strings.Contains(fmt.Sprint(w.Prompt.Always), "mkdir") {
-		p.T.Errorf("always would add %v, which does not name the command", w.Prompt.Always)
+	// Some clients offer a rule for the command, and others a mode for the session.
+	if grants := fmt.Sprint(w.Prompt.Always); !strings.Contains(grants, "mkdir") && !strings.Contains(grants, "in this session") {
+		p.T.Errorf("always would add %s", grants)
 	}
 	p.Must("answer", w.ID, "--always")
 	p.ExpectResponse(buildOver)

@@ -41,7 +41,7 @@ type Stage struct {
 func NewStage(t *testing.T, config string) *Stage {
 	s := &Stage{Home: testrig.NewHome(t)}
 	s.Inbox = s.NewInbox("boss")
-	s.Config(config + s.Inbox.Table)
+	s.Config(config + s.Inbox.Table + "conversation = true\n")
 	return s
 }
 
@@ -113,4 +113,12 @@ func equal[T comparable](t testing.TB, what string, got, want T) {
 
 func hasLine(lines []string, text string) bool {
 	return slices.ContainsFunc(lines, func(line string) bool { return strings.Contains(line, text) })
+}
+
+// told is a wake's conversation delta, with a line for each entry.
+func told(w wake.Wake) (text string) {
+	for _, entry := range w.Conversation.Entries {
+		text += string(entry.Kind) + ": " + entry.Text + "\n"
+	}
+	return text
 }

@@ -24,6 +24,8 @@ type attempt struct {
 	jobs        []*job
 	message     delivery.Message
 	began       time.Time
+	// passages has one for each job, if the destination asks for the conversation.
+	passages []passage
 	// watched is set for a prompt that is kept back only while a person looks at its pane.
 	watched bool
 }
@@ -39,6 +41,7 @@ func (o *Outbox) start(d *destination, lane string, jobs []*job, now time.Time) 
 		if !d.instance.config.LegacySections {
 			w.PaneContent = nil
 		}
+		o.addPassage(t, &entry)
 		if len(t.jobs) > 0 {
 			t.message.Earlier = append(t.message.Earlier, t.message.Wake)
 		}
@@ -99,6 +102,7 @@ func (o *Outbox) try(t *attempt) (result delivery.Result) {
 			return delivery.Result{Outcome: delivery.Skipped, Detail: rule}
 		}
 	}
+	o.addConversations(&m, t.passages)
 	if result = o.deliver(o.state.Lifetime, to, m); result.Outcome == delivery.Done && to.People {
 		o.quiet.Sent(to.name, m, time.Now())
 	}

@@ -83,7 +83,8 @@ func (o *Outbox) route(r *routing) {
 	if !r.withheld {
 		planned = o.plan(r)
 	}
-	if planned == nil && !r.Unplanned && !r.mayBeReleased {
+	// The origin of a session's end says where its transcript is, for a conversation delta that spans it.
+	if planned == nil && !r.Unplanned && !r.mayBeReleased && r.Wake.Trigger != wake.TriggerSessionEnd {
 		r.Origin = nil
 	}
 	o.state.Journal.PutEntry(&r.Entry)
