@@ -43,7 +43,11 @@ func IsGlob(agents []Agent, name string) bool {
 }
 
 // FindAll picks the agents whose agent_id or handle a glob matches. If there is none, it tries their other names.
+// GLOB@HOST looks only on that host.
 func FindAll(agents []Agent, glob string) (found []Agent) {
+	if bare, host := names.SplitHost(glob); host != "" {
+		glob, agents = bare, slices.DeleteFunc(slices.Clone(agents), func(a Agent) bool { return !names.Glob(host, a.Host) })
+	}
 	for _, namesOf := range []func(Agent) []string{
 		func(a Agent) []string { return []string{a.AgentID, a.Handle} },
 		func(a Agent) []string {

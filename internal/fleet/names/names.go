@@ -2,6 +2,7 @@
 package names
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"strings"
@@ -30,7 +31,23 @@ const (
 )
 
 // Match says how well name fits the agent of a session. Letter case does not count.
+// AGENT@HOST fits only on that host.
 func Match(name string, session wake.Session) Fit {
+	fit := matchBare(name, session)
+	handle, host := SplitHost(session.Handle)
+	if host != "" && strings.HasPrefix(name, "%") {
+		fit = No // A bare pane id means a pane of this machine.
+	} else if host != "" && strings.EqualFold(name, handle) {
+		fit = ByName
+	}
+	if bare, wanted := SplitHost(name); wanted != "" && Glob(wanted, cmp.Or(host, session.Host)) {
+		session.Handle = handle
+		fit = max(fit, matchBare(bare, session))
+	}
+	return fit
+}
+
+func matchBare(name string, session wake.Session) Fit {
 	switch {
 	case name == "":
 		return No

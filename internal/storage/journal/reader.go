@@ -141,7 +141,7 @@ func asJSON[T any](value *T) column[T] { return column[T]{value} }
 // End is the newest position. Pruning does not lower it.
 func (r *Reader) End() (position int64, err error) {
 	return r.number(`SELECT max(coalesce((SELECT max(position) FROM about), 0), coalesce((SELECT max(seq) FROM wakes), 0),
-		coalesce((SELECT max(routed) FROM wakes WHERE routed IS NOT NULL), 0))`)
+		coalesce((SELECT max(routed) FROM wakes WHERE routed IS NOT NULL), 0), coalesce((SELECT max(position) FROM changes), 0))`)
 }
 
 const selectQueued = `SELECT seq, destination, state, attempts, first_due, d.at, detail, id, handle FROM deliveries d JOIN wakes USING (seq) `

@@ -138,6 +138,10 @@ func (r *rescuer) copy(row rawRow) {
 		r.exec("INSERT OR IGNORE INTO destinations VALUES (?, ?)", v...)
 	case row.shape == "nt" && decodes[[]fleet.Filtered](v[1]):
 		r.exec("INSERT OR IGNORE INTO filtered VALUES (?, ?)", row.rowid, v[1])
+	case row.shape == "nt" && row.rowid > leastPosition && decodes[Change](v[1]):
+		r.exec("INSERT OR IGNORE INTO changes VALUES (?, ?)", row.rowid, v[1])
+	case row.shape == "ttt" && decodes[Host](v[2]):
+		r.exec("INSERT OR IGNORE INTO hosts VALUES (?, ?, ?)", v...)
 	case row.shape == "ii": // the table "about"
 		r.end = max(r.end, v[1].(int64))
 	}

@@ -41,6 +41,8 @@ func backlog(t *testing.T, path string) *Writer {
 	}
 	w.PutAgent(&Agent{Agent: fleet.Agent{Session: wake.Session{Handle: "shop"}}})
 	w.PutDestination("boss", &Destination{Sent: 21})
+	w.AddChange(Change{Handle: "shop"})
+	w.PutHost(&Host{Name: "farm", Key: "K", Position: 7})
 	commit(t, w)
 	w.Prune(time.Now().Add(time.Hour), 1000, nil)
 	commit(t, w)

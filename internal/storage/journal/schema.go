@@ -58,6 +58,9 @@ INSERT INTO about VALUES (2, 0);
 -- A JSON list of the destinations that a filter kept the wake from.
 CREATE TABLE filtered (seq INTEGER PRIMARY KEY REFERENCES wakes ON DELETE CASCADE, body TEXT NOT NULL);
 CREATE INDEX wakes_trigger ON wakes (` + triggerOfRow + `, seq, handle, ` + factsOfRow + `, settled);
+-- These two are empty on a machine that has joined no hub.
+CREATE TABLE changes (position INTEGER PRIMARY KEY, body TEXT NOT NULL);
+CREATE TABLE hosts (name TEXT PRIMARY KEY, key TEXT NOT NULL, body TEXT NOT NULL);
 `}
 
 // The index wakes_trigger holds these two values, so that `log --trigger` and `report` read no wake that they do not print.

@@ -22,8 +22,10 @@ type Writer struct {
 	*Reader
 	path     string
 	position int64
-	begun    bool
-	err      error
+	// firstUnshared is 0 on a machine that has joined no hub.
+	firstUnshared int64
+	begun         bool
+	err           error
 }
 
 // The writer leaves its process in a file, so that it can be named and ended when it answers nobody.
@@ -222,7 +224,7 @@ func (w *Writer) PutDestination(name string, d *Destination) {
 }
 
 // Prune deletes a batch of wakes that are older than before or beyond the newest most, and is true while more remain.
-// It keeps those in use, and every wake that a destination has yet to get.
+// It keeps those in use, and every wake that a destination or the hub has yet to get.
 func (w *Writer) Prune(before time.Time, most int, inUse []string) (more bool) {
 	const batch = 1000
 	end, err := w.End()
@@ -231,13 +233,14 @@ func (w *Writer) Prune(before time.Time, most int, inUse []string) (more bool) {
 	w.Fail(err)
 	deleted := w.exec(`DELETE FROM wakes WHERE seq IN (SELECT seq FROM wakes
 		WHERE seq < max(?1, coalesce((SELECT seq FROM wakes WHERE at >= ?2 ORDER BY seq LIMIT 1), ?3))
-		AND NOT unplanned AND id NOT IN (SELECT value FROM json_each(?4) WHERE value IS NOT NULL)
+		AND (?6 = 0 OR seq < ?6) AND NOT unplanned AND id NOT IN (SELECT value FROM json_each(?4) WHERE value IS NOT NULL)
 		AND NOT EXISTS (SELECT 1 FROM deliveries WHERE deliveries.seq = wakes.seq AND state IN ('pending', 'failed'))
-		LIMIT ?5)`, oldestKept, before.UnixMilli(), end+1, asJSON(&inUse), batch)
+		LIMIT ?5)`, oldestKept, before.UnixMilli(), end+1, asJSON(&inUse), batch, w.firstUnshared)
 	if deleted > 0 {
 		w.exec("UPDATE about SET position = ?", end)
 	}
 	if deleted < batch {
+		w.pruneChanges()
 		w.exec("DELETE FROM agents WHERE ended BETWEEN 1 AND ? AND NOT EXISTS (SELECT 1 FROM wakes WHERE wakes.handle = agents.handle)",
 			time.Now().Add(-Lately).UnixMilli())
 		w.exec("DELETE FROM signals WHERE at < ?", time.Now().Add(-24*time.Hour).UnixMilli())

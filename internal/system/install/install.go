@@ -1,4 +1,4 @@
-// Package install knows the two programs: their version, and where each finds the other.
+// Package install knows the programs: their version, and where each finds the others.
 package install
 
 import (
@@ -15,6 +15,7 @@ var Version = "dev"
 const (
 	CLI  = "wakerelay"
 	Hook = "wakerelay-hook"
+	Hub  = "wakerelay-hub"
 )
 
 // Beside is the path of a program in this one's folder.
