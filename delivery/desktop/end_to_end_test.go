@@ -85,7 +85,7 @@ func TestPersonAnswersARealAgent(t *testing.T) {
 	}
 
 	offered := h.PressButton("SQLite")
-	if !strings.Contains(offered, "#Postgres (Question · "+question.Session.Label+" · main · project)") {
+	if !strings.Contains(offered, "#Postgres (Question · "+question.Session.AgentID+" · "+question.Session.Label+" · main · project)") {
 		t.Errorf("dunst offered %q", offered)
 	}
 	if answered := h.Next(wake.TriggerQuestionAnswered); len(answered.Answers) != 1 || answered.Answers[0].Answer != "SQLite" {

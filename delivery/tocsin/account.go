@@ -177,7 +177,7 @@ func (a *account) Start(ctx context.Context, agent fleet.Agent, description stri
 		if err := a.switches.Set(agent.Handle, true, description); err != nil {
 			return err
 		}
-		if s.Sessions[agent.Handle].Description != a.switches.Name(agent.Session) {
+		if s.Sessions[agent.Handle].Description != a.sessionName(agent.Session) {
 			if err := a.stop(ctx, s, agent.Handle, stoppedByUser); err != nil {
 				return err
 			}

@@ -13,6 +13,8 @@ import (
 
 	"github.com/wakerelay/wakerelay/internal/fleet"
 	"github.com/wakerelay/wakerelay/internal/people/remote"
+	"github.com/wakerelay/wakerelay/internal/people/sms"
+	"github.com/wakerelay/wakerelay/internal/text/plain"
 	"github.com/wakerelay/wakerelay/wake"
 )
 
@@ -41,7 +43,7 @@ func (a *account) start(ctx context.Context, s *state, agent wake.Session) error
 	if _, started := s.Sessions[agent.Handle]; started || err != nil {
 		return err
 	}
-	name := a.switches.Name(agent)
+	name := a.sessionName(agent)
 	request := startRequest{cmp.Or(agent.SessionID, "wakerelay"), cmp.Or(name, "wakerelay"), hostname(), stamp(time.Now())}
 	if a.Detail == remote.DetailMinimal {
 		request.Hostname = "unknown"
@@ -59,6 +61,14 @@ func (a *account) start(ctx context.Context, s *state, agent wake.Session) error
 	}
 	s.Sessions[agent.Handle] = started
 	return nil
+}
+
+// sessionName is all that the server's texts say of the agent. A description that the user gave stands alone.
+func (a *account) sessionName(agent wake.Session) string {
+	if a.Detail == remote.DetailMinimal || a.switches.Of(agent.Handle).Description != "" {
+		return a.switches.Name(agent)
+	}
+	return plain.Clip(a.composer.Label(agent), sms.MaxDescription)
 }
 
 // tell posts to an agent's session, and forgets one that the server has forgotten.

@@ -105,7 +105,7 @@ func TestWhatIsTexted(t *testing.T) {
 	rt.Deliver(t, account, rt.Done("Held back for `after`, and stopped meanwhile."), delivery.Skipped)
 	rt.Must(t, account.Start(t.Context(), warden, "schema\nwork"))
 	rt.Deliver(t, account, rt.Done("It’s done — all “green”."), delivery.Done)
-	if got := fake.Newest(); got != "Task complete - schema work - trunk - shop\nIt's done - all \"green\"." {
+	if got := fake.Newest(); got != "Task complete - warden - schema work - trunk - shop\nIt's done - all \"green\"." {
 		t.Errorf("got %q", got)
 	}
 	if optIn, _ := paired(t, "auto_start = false"); optIn.Decline(rt.Done("")) == "" {

@@ -116,6 +116,17 @@ func TestCustomPostsTheWakeSigned(t *testing.T) {
 	}
 }
 
+func TestBriefIsOneMaskedLine(t *testing.T) {
+	s := presets["custom"](t, `format = "brief"`)
+	key := "ghp_" + strings.Repeat("a1B2", 9)
+	rt.Deliver(t, s, rt.Permission("push "+key), delivery.Done)
+	r := s.Server.Last()
+	if !strings.Contains(r.Body, ` Bash "push `) || !strings.HasSuffix(r.Body, "(incomplete)\n") || strings.Count(r.Body, "\n") != 1 ||
+		strings.Contains(r.Body, key) || !strings.HasPrefix(r.Header.Get("Content-Type"), "text/plain") {
+		t.Errorf("got %q as %s", r.Body, r.Header.Get("Content-Type"))
+	}
+}
+
 func TestTextFollowsTheAgentsSettings(t *testing.T) {
 	s := presets["text"](t, "legacy_sections = true")
 	m := delivery.Message{Wake: rt.Done("start, then the end")}

@@ -4,7 +4,6 @@ package alert
 
 import (
 	"cmp"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -103,17 +102,25 @@ func (words wording) title(status wake.Status) string {
 }
 
 func (words wording) label(session wake.Session) string {
-	const longest = 40
-	short := func(text string) string { return Cut(plain.Line(text), longest) }
-	name := short(cmp.Or(session.Label, session.AgentID, session.Handle))
-	if session.Cwd == "" {
-		return name
+	folder := session.FolderName()
+	if folder == "" {
+		return name(session)
 	}
 	key := "label"
 	if session.GitBranch == "" {
 		key = "label_no_branch"
 	}
-	return words.say(key, "{name}", name, "{branch}", short(session.GitBranch), "{folder}", short(filepath.Base(session.Cwd)))
+	return words.say(key, "{name}", name(session), "{branch}", short(session.GitBranch), "{folder}", short(folder))
+}
+
+// name is the agent_id that a terminal shows, and the label, which tells apart the agents that share one. Commands take both.
+func name(session wake.Session) string {
+	return cmp.Or(join(separator, slices.Compact([]string{short(session.AgentID), short(session.Label)})...), short(session.Handle))
+}
+
+func short(text string) string {
+	const longest = 40
+	return Cut(plain.Line(text), longest)
 }
 
 func (words wording) summary(w wake.Wake) string {

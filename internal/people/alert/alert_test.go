@@ -22,7 +22,7 @@ import (
 	"github.com/wakerelay/wakerelay/wake"
 )
 
-var otter = wake.Session{Handle: "a1", AgentID: "warden", Label: "bold-otter", GitBranch: "main", Cwd: "/src/shop"}
+var otter = wake.Session{Handle: "a1", AgentID: "warden", Label: "bold-otter", GitBranch: "main", Folder: "/src/shop", Cwd: "/src/shop/cmd"}
 
 func renderer(t *testing.T, configText string) *Renderer {
 	t.Helper()
@@ -212,7 +212,7 @@ func TestRender(t *testing.T) {
 		},
 		{wake.Wake{Status: "from_a_newer_hook"}, Alert{Title: "from_a_newer_hook", Summary: "from_a_newer_hook", Kind: Info}},
 	} {
-		test.wake.Session, test.want.Label = otter, "bold-otter · main · shop"
+		test.wake.Session, test.want.Label = otter, "warden · bold-otter · main · shop"
 		if got := renderer(t, "").Render(delivery.Message{Wake: test.wake}); !reflect.DeepEqual(got, test.want) {
 			t.Errorf("got  %+v\nwant %+v", got, test.want)
 		}
@@ -280,7 +280,7 @@ func TestDigestPutsOpenPromptsFirst(t *testing.T) {
 		Wake:    wake.Wake{Session: otter, Status: wake.StatusPermission, Prompt: bash("make")},
 		Earlier: []wake.Wake{{Session: otter, Status: wake.StatusAPIError}},
 	}
-	want := Alert{Title: "2 alerts", Label: "bold-otter · main · shop", Summary: "Permission needed: Bash: make\nAPI error", Kind: Warning}
+	want := Alert{Title: "2 alerts", Label: "warden · bold-otter · main · shop", Summary: "Permission needed: Bash: make\nAPI error", Kind: Warning}
 	if got := renderer(t, "").Render(m); !reflect.DeepEqual(got, want) {
 		t.Errorf("%+v", got)
 	}
@@ -289,8 +289,8 @@ func TestDigestPutsOpenPromptsFirst(t *testing.T) {
 		m.Earlier = append(m.Earlier, m.Wake)
 		m.Wake = wake.Wake{Session: wake.Session{Handle: "b", Label: "shy-wren"}, Status: wake.StatusTaskComplete, Response: fmt.Sprint("Part ", i)}
 	}
-	want = Alert{Title: "10 alerts", Kind: Warning, Summary: `Permission needed · bold-otter: Bash: make
-API error · bold-otter
+	want = Alert{Title: "10 alerts", Kind: Warning, Summary: `Permission needed · warden · bold-otter: Bash: make
+API error · warden · bold-otter
 Task complete · shy-wren: Part 7
 Task complete · shy-wren: Part 6
 Task complete · shy-wren: Part 5

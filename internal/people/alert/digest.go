@@ -1,11 +1,9 @@
 package alert
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
-	"github.com/wakerelay/wakerelay/internal/text/plain"
 	"github.com/wakerelay/wakerelay/wake"
 )
 
@@ -30,7 +28,7 @@ func (words wording) digest(wakes []wake.Wake) Alert {
 	for _, w := range wakes[:min(len(wakes), digestLines)] {
 		heading := words.title(w.Status)
 		if !oneAgent {
-			heading = join(separator, heading, plain.Line(cmp.Or(w.Session.Label, w.Session.AgentID)))
+			heading = join(separator, heading, name(w.Session))
 		}
 		lines = append(lines, Cut(join(": ", heading, Summary(w)), digestLineLimit))
 	}

@@ -79,6 +79,11 @@ func (c Composer) Compose(m delivery.Message) Card {
 	return card
 }
 
+// Label names an agent as a card's heading does.
+func (c Composer) Label(agent wake.Session) string {
+	return c.renderer.Render(delivery.Message{Wake: Outgoing(wake.Wake{Session: agent}, c.detail)}).Label
+}
+
 func (c Composer) questions(questions []wake.Question) string {
 	var lines []string
 	for _, question := range questions {

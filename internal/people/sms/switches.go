@@ -14,8 +14,8 @@ import (
 
 const (
 	keepSwitches = 180 * 24 * time.Hour
-	// maxDescription is tocsin's limit.
-	maxDescription = 100
+	// MaxDescription is tocsin's limit.
+	MaxDescription = 100
 )
 
 // Keys holds the keys that every SMS destination has.
@@ -58,7 +58,7 @@ func (s Switches) Set(handle string, on bool, description string) error {
 			*all = map[string]Switch{}
 		}
 		maps.DeleteFunc(*all, func(_ string, old Switch) bool { return time.Since(old.Set) > keepSwitches })
-		(*all)[handle] = Switch{on, plain.Clip(plain.Line(remote.Mask(description)), maxDescription), time.Now()}
+		(*all)[handle] = Switch{on, plain.Clip(plain.Line(remote.Mask(description)), MaxDescription), time.Now()}
 	})
 }
 
@@ -76,7 +76,7 @@ func (s Switches) Name(session wake.Session) string {
 	if description := s.Of(session.Handle).Description; description != "" && s.keys.Detail != remote.DetailMinimal {
 		return description
 	}
-	return plain.Clip(remote.Mask(session.Label), maxDescription)
+	return plain.Clip(remote.Mask(session.Label), MaxDescription)
 }
 
 // Decline says why a wake is not texted, or nothing.

@@ -112,12 +112,16 @@ func everywhere(text string) []wake.Wake {
 	busy.PaneDelta = strings.Split(text, "\n")
 	busy.BackgroundTasks = []wake.BackgroundTask{{Description: text}}
 	busy.Answers = []wake.Answer{{Question: text, Answer: text}}
+	busy.Task, busy.Conversation = text, &wake.Conversation{Entries: []wake.Entry{{Kind: wake.EntryPrompt, Text: text}}}
+	asking := Permission(text)
+	asking.Prompt.Always = []wake.Grant{{Rule: text, Scope: wake.ScopeSession}}
 	failed := Said(wake.StatusToolFailure, text)
 	failed.Tool = &wake.Tool{Name: "Bash", Summary: text, Outcome: wake.ToolFailed}
 	short := string([]rune(text)[:min(len([]rune(text)), 200)])
 	named := Question("Which?", short, "Other")
 	named.Session.Label, named.Session.GitBranch, named.Session.Cwd = short, short, "/srv/"+short
-	return []wake.Wake{Done(text), busy, failed, named, Said(wake.StatusNotice, text), Question(short, "A", "B"), Permission(text), Plan(text)}
+	named.Session.AgentID = short
+	return []wake.Wake{Done(text), busy, failed, named, Said(wake.StatusNotice, text), Question(short, "A", "B"), asking, Plan(text)}
 }
 
 func hostileText(t *testing.T, s Subject) {
