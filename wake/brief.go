@@ -65,7 +65,10 @@ func (w Wake) briefHead() string {
 		line += " state=" + word(string(w.State))
 	}
 	if w.Actor != nil {
-		line += " by=" + word(w.Actor.By) + " " + word(w.Actor.Verb)
+		line += " by=" + word(w.Actor.By)
+		if w.Actor.Verb != "" {
+			line += " " + word(w.Actor.Verb)
+		}
 	}
 	if w.Tool != nil {
 		line += " " + word(w.Tool.Name)
