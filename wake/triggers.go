@@ -19,6 +19,7 @@ const (
 	TriggerSessionEnd       Trigger = "session_end"
 	TriggerSessionLost      Trigger = "session_lost"
 	TriggerStalled          Trigger = "stalled"
+	TriggerStartupBlocked   Trigger = "startup_blocked"
 	TriggerSubagentComplete Trigger = "subagent_complete"
 	TriggerToolUsed         Trigger = "tool_used"
 	TriggerGuardDenied      Trigger = "guard_denied"
@@ -28,6 +29,10 @@ const (
 	TriggerLooping Trigger = "looping"
 	// TriggerSent records keys that were sent to the agent.
 	TriggerSent Trigger = "sent"
+	// TriggerStarted, TriggerRestarted and TriggerEnded record who did that to the agent.
+	TriggerStarted   Trigger = "started"
+	TriggerRestarted Trigger = "restarted"
+	TriggerEnded     Trigger = "ended"
 	// TriggerPostCompact is the end of a compaction outside a turn.
 	TriggerPostCompact Trigger = "post_compact"
 )
@@ -82,6 +87,10 @@ var triggers = [...]struct {
 	{TriggerNotice, Defaults{Status: StatusNotice, Audience: ToPeople}},
 	{TriggerLooping, Defaults{Status: StatusLooping}},
 	{TriggerSent, Defaults{Status: StatusSent, Noise: "a record of a send"}},
+	{TriggerStartupBlocked, Defaults{Status: StatusStartupBlocked}},
+	{TriggerStarted, Defaults{Status: StatusLifecycle, Noise: "a record of a start"}},
+	{TriggerRestarted, Defaults{Status: StatusLifecycle, Noise: "a record of a restart"}},
+	{TriggerEnded, Defaults{Status: StatusLifecycle, Noise: "a record of an end"}},
 	{TriggerPostCompact, Defaults{Status: StatusCompacted, Audience: ForInformation}},
 }
 

@@ -27,6 +27,8 @@ const (
 	StatusGuardDenied      Status = "guard_denied"
 	StatusNotice           Status = "notice"
 	StatusSent             Status = "sent"
+	StatusStartupBlocked   Status = "startup_blocked"
+	StatusLifecycle        Status = "lifecycle"
 	StatusCompacted        Status = "compacted"
 	StatusLooping          Status = "looping"
 )
@@ -39,6 +41,7 @@ func Statuses() []Status {
 		StatusToolFailure, StatusInterrupted, StatusCompacting, StatusSessionStart, StatusSessionEnd,
 		StatusSessionLost, StatusStalled, StatusSubagentComplete, StatusToolUsed, StatusGuardDenied,
 		StatusNotice, StatusSent, StatusCompacted, StatusLooping,
+		StatusStartupBlocked, StatusLifecycle,
 	}
 }
 

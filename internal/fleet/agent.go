@@ -25,6 +25,8 @@ type Agent struct {
 	Task string `json:"task,omitempty"`
 	// OpenPrompts are the ids of the wakes that `answer` can settle, oldest first.
 	OpenPrompts []string `json:"open_prompts,omitempty"`
+	// Unheard is set until a hook has spoken for the agent's client.
+	Unheard Unheard `json:"unheard,omitempty"`
 	// Recovery is what wakerelay will do next to get the agent going again. It is nil when there is nothing.
 	Recovery *wake.Recovery `json:"recovery,omitempty"`
 	// Attended is true once someone has dealt with LastWake.

@@ -2,15 +2,16 @@ package program
 
 import "slices"
 
-// Adapter is all that wakerelay knows about one program. It has three parts, so that the hook links only what it needs.
+// Adapter is all that wakerelay knows about one program. It has four parts, so that the hook links only what it needs.
 type Adapter struct {
 	// Name is a wake's session.program, and the value of --program.
 	Name     string
 	Can      Abilities
 	Events   Events
 	Terminal Terminal
-	// Setup is nil in the hook.
-	Setup Setup
+	// Setup and Launch are nil in the hook. A program without a Launch is neither started, restarted nor found in a pane.
+	Setup  Setup
+	Launch Launch
 }
 
 // Abilities states what a program lets wakerelay do. The conformance suite plays the scenes of each one that is true.

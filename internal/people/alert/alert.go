@@ -139,7 +139,7 @@ func kindOf(status wake.Status) Kind {
 	case wake.StatusTaskComplete, wake.StatusReviewComplete, wake.StatusSubagentComplete:
 		return Success
 	case wake.StatusQuestion, wake.StatusPlanReady, wake.StatusPermission, wake.StatusAttention,
-		wake.StatusLimitReached, wake.StatusStalled, wake.StatusLooping, wake.StatusGuardDenied:
+		wake.StatusLimitReached, wake.StatusStalled, wake.StatusStartupBlocked, wake.StatusLooping, wake.StatusGuardDenied:
 		return Warning
 	case wake.StatusAPIError, wake.StatusAPIOverloaded, wake.StatusToolFailure, wake.StatusSessionLost:
 		return Error

@@ -92,7 +92,7 @@ func KindOf(w wake.Wake) Kind {
 	switch w.Status {
 	case wake.StatusTaskComplete, wake.StatusReviewComplete:
 		return Done
-	case wake.StatusQuestion, wake.StatusPlanReady, wake.StatusPermission, wake.StatusAttention, wake.StatusStalled:
+	case wake.StatusQuestion, wake.StatusPlanReady, wake.StatusPermission, wake.StatusAttention, wake.StatusStalled, wake.StatusStartupBlocked:
 		return Waiting
 	case wake.StatusAPIError, wake.StatusAPIOverloaded, wake.StatusLimitReached, wake.StatusToolFailure, wake.StatusSessionLost:
 		return Error

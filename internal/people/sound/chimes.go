@@ -39,6 +39,8 @@ func tunes() map[wake.Status]tune {
 		wake.StatusGuardDenied:      {[]int{1, -5, 1, -5}, quick},
 		wake.StatusNotice:           {[]int{14, 10}, slow},
 		wake.StatusSent:             {[]int{17}, quick},
+		wake.StatusStartupBlocked:   {[]int{5, 5, 12}, slow},
+		wake.StatusLifecycle:        {[]int{20}, quick},
 		wake.StatusCompacted:        {[]int{7, 12, 19}, quick},
 	}
 }

@@ -9,12 +9,14 @@ import (
 
 	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/internal/program/claude"
+	"github.com/wakerelay/wakerelay/internal/program/claude/launch"
 )
 
-// Adapter is Claude Code with all three parts.
+// Adapter is Claude Code with all four parts.
 func Adapter() program.Adapter {
 	adapter := claude.Adapter()
 	adapter.Setup = setup{}
+	adapter.Launch = launch.Launch{}
 	return adapter
 }
 
