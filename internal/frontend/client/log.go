@@ -43,7 +43,7 @@ type Logged struct {
 	// WaitedMS is the time from a prompt to its settlement.
 	WaitedMS int64 `json:"waited_ms,omitempty"`
 
-	// dealtWith is the settlement of any wake, and open is true for a prompt that can still be answered.
+	// dealtWith includes an ack, and open is true for a prompt that can still be answered.
 	dealtWith *fleet.Settlement
 	open      bool
 }
@@ -74,14 +74,20 @@ func (l Logged) fate() string {
 		return ""
 	case settled.Failure != "":
 		return " => failed: " + settled.Failure
-	case l.Prompt != nil || strings.HasSuffix(settled.By, "(ack)"):
-		return " => " + DescribeSettlement(l.Wake, *settled)
 	}
-	return ""
+	return " => " + describeSettlement(l.Wake, *l.dealtWith)
 }
 
-// DescribeSettlement says what was decided about a wake, by whom, and after how long.
-func DescribeSettlement(w wake.Wake, settled fleet.Settlement) string {
+// ownSettlement is what someone did about this very wake. It is nil for one that was settled in passing, as by the next prompt.
+func ownSettlement(entry journal.Entry) *fleet.Settlement {
+	if s := entry.Settled; s != nil && (entry.Wake.Prompt != nil || s.Failure != "" || strings.HasSuffix(s.By, "(ack)")) {
+		return s
+	}
+	return nil
+}
+
+// describeSettlement says what was decided about a wake, by whom, and after how long.
+func describeSettlement(w wake.Wake, settled fleet.Settlement) string {
 	outcome, words := "settled", ""
 	if w.Prompt != nil {
 		outcome = cmp.Or(string(settled.Outcome(w.Prompt.Kind)), outcome)
@@ -105,7 +111,7 @@ func inBrackets(note string) string {
 }
 
 func logged(reader *journal.Reader, entry journal.Entry) (l Logged, err error) {
-	l = Logged{Wake: entry.Wake, dealtWith: entry.Settled}
+	l = Logged{Wake: entry.Wake, dealtWith: ownSettlement(entry)}
 	if l.Prompt != nil {
 		l.open, err = isOpen(reader, entry)
 	}
@@ -307,7 +313,7 @@ func textsOf(entry journal.Entry) []string {
 	if w.Actor != nil {
 		texts = append(texts, w.Actor.By, w.Actor.Note)
 	}
-	if settled := entry.Settled; settled != nil {
+	if settled := ownSettlement(entry); settled != nil {
 		texts = append(texts, settled.By, settled.Note, settled.Failure)
 		if reply := settled.Reply; reply != nil {
 			texts = append(append(texts, string(reply.Decision), reply.Reason), reply.Replies...)

@@ -108,8 +108,11 @@ func TestTheSDKClientDrivesARealAgent(t *testing.T) {
 	o.refuses("answer", reply, "already settled by test via mcp")
 	until(wake.TriggerResponseComplete)
 
-	o.call("send", `{"agent":"warden","verb":"type","text":"play:permission"}`)
+	told := testrig.Decode[sent](h, o.call("send", `{"agent":"warden","verb":"type","text":"play:permission","wait":true,"brief":true}`))
 	request := until(wake.TriggerPermission)
+	if told.Outcome != "taken" || told.Reply.Brief != request.Brief() {
+		t.Errorf("%+v", told)
+	}
 	o.call("answer", fmt.Sprintf(`{"id":%q,"decision":"deny","reason":"Use make instead"}`, request.ID))
 	until(wake.TriggerResponseComplete)
 	if !strings.Contains(string(request.Prompt.ToolInput), "mkdir") || !h.Model().Heard("Lint, E2E") || !h.Model().Heard("Use make instead") {

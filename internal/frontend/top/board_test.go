@@ -261,3 +261,19 @@ func FuzzWrapDropsNothing(f *testing.F) {
 		}
 	})
 }
+
+func TestTheBoardShowsNamePlaceTaskAndWhatAlwaysWouldAdd(t *testing.T) {
+	inRig(t, func(r *rig) {
+		prompt := bash("git reset --hard")
+		prompt.Always = []wake.Grant{{Rule: "Bash(git reset *)"}}
+		asking := r.waiting("night-db86", "1", prompt)
+		asking.AgentID, asking.GitBranch, asking.Folder = "api", "fix/login", "/src/shop-api"
+		record := r.records["1"]
+		record.Wake.Task = "Undo the\nlast commit"
+		r.records["1"] = record
+		r.agents(asking, fleet.Agent{Session: wake.Session{Handle: "web-1", AgentID: "web"}, State: wake.StateWorking, Since: r.clock, Task: "Style it"})
+		r.shows("api (night-db86)", "fix/login", "shop-api", " web-1 ", "task: Style it", "Task: Undo the last commit")
+		r.keys("enter")
+		r.shows("Task: Undo the last commit", "A (always) would also allow", "│ Bash(git reset *)")
+	})
+}

@@ -50,6 +50,11 @@ func (b *board) layOut() {
 		return
 	}
 	p, w := &page{width: b.width - 2}, b.record.Wake
+	if task := "Task: " + plain.Line(w.Task); w.Task != "" && b.detail != nil {
+		p.add(faint, "", "      ", task)
+	} else if w.Task != "" {
+		p.say(faint, clip(task, p.width))
+	}
 	switch {
 	case b.question() != nil:
 		p.question(w.Prompt.Questions, len(b.detail.replies), b.detail.ticked)
@@ -73,7 +78,7 @@ func (p *page) news(w wake.Wake) {
 	}
 	p.say(normal, w.Message)
 	p.say(normal, w.Response)
-	if len(p.lines) == 0 {
+	if len(w.Answers) == 0 && w.Message == "" && w.Response == "" {
 		p.say(faint, strings.Join(w.PaneDelta, "\n"))
 	}
 }
@@ -98,6 +103,12 @@ func (p *page) prompt(prompt *wake.Prompt) {
 			p.quote(cmp.Or(value.Str, value.Raw))
 			return true
 		})
+	}
+	if len(prompt.Always) > 0 {
+		p.say(yellow, "A (always) would also allow")
+	}
+	for _, grant := range prompt.Always {
+		p.quote(grant.String())
 	}
 	if prompt.Truncated {
 		p.say(red, "This was cut to the size limit.")
@@ -131,6 +142,9 @@ func (p *page) fate(record fleet.Record) {
 		text := "Dealt with by " + settled.By + " at " + settled.At.Local().Format(time.TimeOnly)
 		if settled.Reply != nil {
 			text += ": " + settled.Reply.String()
+		}
+		if settled.Note != "" {
+			text += " (note: " + settled.Note + ")"
 		}
 		p.say(green, text)
 	}

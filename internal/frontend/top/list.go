@@ -26,27 +26,50 @@ func (b *board) list() []string {
 		}
 		return p.lines
 	}
-	handles, branches := len("AGENT"), len("BRANCH")
+	names, branches, folders := len("AGENT"), len("BRANCH"), len("FOLDER")
 	for _, agent := range b.status.Agents {
-		handles, branches = max(handles, cells(agent.Handle)), max(branches, cells(plain.Line(agent.GitBranch)))
+		names, branches = max(names, cells(nameOf(agent))), max(branches, cells(plain.Line(agent.GitBranch)))
+		folders = max(folders, cells(plain.Line(agent.FolderName())))
 	}
-	handles, branches = min(handles, b.width/4), min(branches, b.width/6)
-	lines := []string{faint.Render(fmt.Sprintf("   %s %s  FOR  CTX  %s  LAST", cell("AGENT", handles+1), cell("STATE", stateWidth), cell("BRANCH", branches)))}
+	names, branches, folders = min(names, b.width/4), min(branches, b.width/6), min(folders, b.width/8)
+	folderColumn := func(text string) string {
+		if b.width < roomForFolders {
+			return ""
+		}
+		return cell(text, folders) + "  "
+	}
+	lines := []string{faint.Render(fmt.Sprintf("   %s %s  FOR  CTX  %s  %sLAST",
+		cell("AGENT", names+1), cell("STATE", stateWidth), cell("BRANCH", branches), folderColumn("FOLDER")))}
 	for _, agent := range b.status.Agents[b.firstRow:min(b.firstRow+b.listRows(), len(b.status.Agents))] {
 		pointer, name := " ", normal
 		if agent.Handle == b.selected {
 			pointer, name = ">", reverse
 		}
 		last := plain.Line(agent.LastLine)
+		if agent.State == wake.StateWorking && agent.Task != "" && !agent.NeedsSomeone() {
+			last = faint.Render("task: ") + plain.Line(agent.Task)
+		}
 		if agent.Mute != nil {
-			last = faint.Render("(muted) ") + last
+			last = faint.Render("("+agent.Mute.Word()+") ") + last
 		}
 		word, style := stateOf(agent)
-		lines = append(lines, fmt.Sprintf("%s%s %s  %s %4s %s  %s  %s", pointer, style.Render(agent.Mark()), name.Render(cell(agent.Handle, handles)),
-			style.Render(cell(word, stateWidth)), fleet.Age(b.now().Sub(agent.Since)), pressureOf(agent), cyan.Render(cell(agent.GitBranch, branches)), last))
+		lines = append(lines, fmt.Sprintf("%s%s %s  %s %4s %s  %s  %s%s", pointer, style.Render(agent.Mark()), name.Render(cell(nameOf(agent), names)),
+			style.Render(cell(word, stateWidth)), fleet.Age(b.now().Sub(agent.Since)), pressureOf(agent),
+			cyan.Render(cell(agent.GitBranch, branches)), folderColumn(agent.FolderName()), last))
 	}
 	return lines
 }
+
+// nameOf is the agent's handle, after its name if the handle does not begin with that.
+func nameOf(agent fleet.Agent) string {
+	if agent.AgentID == "" || strings.HasPrefix(agent.Handle, strings.ToLower(agent.AgentID)+"-") {
+		return agent.Handle
+	}
+	return plain.Line(agent.AgentID) + " (" + agent.Handle + ")"
+}
+
+// roomForFolders is the width from which the list has a column for them. The rule under it always names the folder.
+const roomForFolders = 100
 
 const stateWidth = len("permission")
 

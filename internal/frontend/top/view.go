@@ -75,6 +75,9 @@ func (b *board) excerpt(from, count int) []string {
 	if end-from < len(b.body) {
 		name += fmt.Sprintf("· lines %d-%d of %d ", from+1, end, len(b.body))
 	}
+	if agent, _ := b.agent(); agent.FolderName() != "" {
+		name += "· in " + plain.Line(agent.FolderName()) + " "
+	}
 	lines := []string{name + faint.Render(strings.Repeat("─", max(b.width-cells(name), 0)))}
 	for _, line := range b.body[min(from, end):end] {
 		lines = append(lines, " "+line)

@@ -101,15 +101,17 @@ func BenchmarkScaleWakeSize(b *testing.B) {
 			t.InstallClaude(client)
 			t.Must("register-hooks")
 			pane := t.StartClaude("warden", "--allowedTools", "Bash,Write")
-			var text, delta, dump int
+			var text, delta, dump, read int
 			for turn := range turns {
-				t.Must("send", "warden", "type", "play:"+[]string{"text", "review", "fail", "full", "edit"}[turn%5])
+				read += len(t.Must("send", "warden", "type", "play:"+[]string{"text", "review", "fail", "full", "edit"}[turn%5]))
 				got := t.arrival()
+				read += len(t.Must("wait", "--cursor", "boss", "--open", "--brief"))
 				text, delta = text+len(got.Text(wake.TextOptions{})), delta+len(strings.Join(got.PaneDelta, "\n"))
 				dump += len(t.Tmux("capture-pane", "-p", "-S", "-100", "-t", pane.ID))
 			}
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(float64(text)/turns, "wake-B")
+			b.ReportMetric(float64(read)/turns, "brief-B")
 			b.ReportMetric(float64(delta)/turns, "delta-B")
 			b.ReportMetric(float64(dump)/turns, "dump-B")
 		})
