@@ -118,7 +118,7 @@ web night/web turns=1 allowed=0 denied=0 errors=0 idle`)
 
 // steerAFleet goes on with the five agents, since real ones are costly to start.
 func steerAFleet(t *testing.T, h *testrig.Home) {
-	equal(t, "a glob", len(strings.Split(h.Must("send", "d*", "type", "hello", "--wait", "--brief"), `"Heard: hello"`)), 3)
+	equal(t, "a glob", strings.Count(h.Must("send", "[cw]*", "type", "hello", "--wait", "--brief"), `"Heard: hello"`), 2)
 
 	// The reply is that of the text's own turn, though another ends first and the agent is muted.
 	h.Must("mute", "shop-web")
