@@ -27,7 +27,8 @@ type Capture struct {
 	InputOff bool
 }
 
-// Key is a key by its tmux name; a digit is its own name.
+// Key is a key by its tmux name. A digit or an ASCII letter is its own name. "C-" before a small letter adds Ctrl,
+// and "M-" before any key adds Alt.
 type Key string
 
 // The keys that have names.
@@ -35,6 +36,7 @@ const (
 	Enter     Key = "Enter"
 	Escape    Key = "Escape"
 	Tab       Key = "Tab"
+	Up        Key = "Up"
 	Down      Key = "Down"
 	Right     Key = "Right"
 	Backspace Key = "BSpace"
@@ -88,16 +90,23 @@ func (k Key) sequence() string {
 		return "\x1b"
 	case Tab:
 		return "\t"
+	case Up:
+		return "\x1b[A"
 	case Down:
 		return "\x1b[B"
 	case Right:
 		return "\x1b[C"
-	case EraseLine:
-		return "\x15"
 	case Backspace:
 		return "\x7f"
 	}
-	if k == Bang || len(k) == 1 && isNumber(string(k)) {
+	const small = "abcdefghijklmnopqrstuvwxyz"
+	if letter, ok := strings.CutPrefix(string(k), "C-"); ok && len(letter) == 1 && strings.Contains(small, letter) {
+		return string(rune(letter[0] - 'a' + 1))
+	}
+	if rest, ok := strings.CutPrefix(string(k), "M-"); ok && Key(rest).sequence() != "" {
+		return "\x1b" + Key(rest).sequence()
+	}
+	if len(k) == 1 && strings.Contains(small+"0123456789!", strings.ToLower(string(k))) {
 		return string(k)
 	}
 	return ""

@@ -33,20 +33,46 @@ type Habits struct {
 	ShellKey pane.Key
 	// EraseRow takes the last row out of the input. These keys must do nothing in a dialog.
 	EraseRow []pane.Key
+	// InsertKey takes a modal editor, such as vim's, to the end of the row and lets it insert.
+	// Any other editor types it as a letter. It is empty if the program has no such editor.
+	InsertKey pane.Key
+	// Bindings reads the user's own keys for the client that writes this transcript. If it is nil, UsualBindings hold.
+	Bindings func(transcript string) Bindings
 }
 
-// Screen is what a program shows. With no Input, Dialog or Menu, there is no telling what a key would do.
+// Bindings are the keys that a user can change. Each is pressed in order, and is empty if no key that can be sent does the job.
+type Bindings struct {
+	Submit, Stop []pane.Key
+	// File is where the user changed them.
+	File string
+}
+
+// UsualBindings submit with Enter and stop a turn with Escape.
+func UsualBindings() Bindings {
+	return Bindings{Submit: []pane.Key{pane.Enter}, Stop: []pane.Key{pane.Escape}}
+}
+
+// Screen is what a program shows. With no Input, Dialog, Menu or Aside, there is no telling what a key would do.
 type Screen struct {
-	// Input is true when the input box is visible and takes what is typed.
+	// Input is true when the main thread's input box is visible and takes what is typed.
 	Input bool
 	// Draft is the text in the input box. It starts with the ShellKey in shell mode. A suggestion is no draft.
 	Draft string
+	// HiddenRows counts the draft's rows that have scrolled out of the box. Draft has Elision in their place.
+	HiddenRows int
+	// Inserting is true while a modal editor inserts. Escape then only changes its mode.
+	Inserting bool
+	// Obstacle says why this input cannot take a text, and is empty if it can. It may be nil.
+	Obstacle func(text string) string
+	// Aside is set in place of Input while keys would go to something other than the main thread.
+	Aside *Aside
 	Busy  bool
 	// Queued is true while submitted messages wait for the turn to end.
 	Queued bool
 	// UnknownCommand is the command, without its prefix, that the program has just rejected.
 	UnknownCommand string
 	// Dialog comes together with Input while the program holds it back for a draft. Keys then go to the input.
+	// An Inline dialog always comes with Input.
 	Dialog *Dialog
 	// Menu is true for a chooser or viewer that is no prompt of the agent.
 	Menu bool
@@ -69,6 +95,17 @@ const (
 	ToldToWait
 )
 
+// Elision stands for the part of a draft that is out of sight.
+const Elision = "…"
+
+// Aside is a view that a person has turned to, such as a subagent's conversation.
+type Aside struct {
+	// Name says what has the keys, such as "a subagent's view".
+	Name string
+	// Back is the next key on the way to the main thread's input. It is empty if none is safe.
+	Back pane.Key
+}
+
 // Dialog is a question, a permission request or a plan that waits for an answer.
 type Dialog struct {
 	Kind wake.PromptKind
@@ -84,6 +121,10 @@ type Dialog struct {
 	Reviewing bool
 	// Fits is true for the prompt that this dialog asks.
 	Fits func(wake.Prompt) bool
+	// Inline is what the dialog asks, if it stands in the conversation above a live input and no event describes it.
+	Inline *wake.Prompt
+	// Leader is pressed before an option's key, which would otherwise be typed into the input.
+	Leader pane.Key
 }
 
 // Option is one choice.
@@ -113,6 +154,14 @@ const (
 // Shows is true when the open dialog is this prompt.
 func (s Screen) Shows(p wake.Prompt) bool { return s.Dialog != nil && s.Dialog.Fits(p) }
 
+// Inline is what an inline dialog asks, or nil if none shows.
+func (s Screen) Inline() *wake.Prompt {
+	if s.Dialog == nil {
+		return nil
+	}
+	return s.Dialog.Inline
+}
+
 // Selected is the option under the cursor. Its Number is 0 if there is none.
 func (s Screen) Selected() Option {
 	option, _ := s.find(func(o Option) bool { return o.Selected })
@@ -133,11 +182,11 @@ func (s Screen) find(fits func(Option) bool) (Option, bool) {
 
 // DraftSpells is true when the input shows exactly this text, however it is wrapped.
 func (s Screen) DraftSpells(text string) bool {
-	return s.Draft != "" && visible(s.Draft) == visible(text)
+	return s.Draft != "" && Visible(s.Draft) == Visible(text)
 }
 
-// visible leaves out spaces and characters without width, which terminals keep or drop as they like.
-func visible(text string) string {
+// Visible leaves out spaces and characters without width, which terminals keep or drop as they like.
+func Visible(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsSpace(r) || unicode.In(r, unicode.Cf, unicode.Mn) {
 			return -1

@@ -67,7 +67,7 @@ func (x *Actor) target(a *agents.Agent) (steer.Agent, error) {
 			return steer.Agent{}, fmt.Errorf("the pane of %s now runs %s", a.Handle, other.Handle)
 		}
 	}
-	return steer.Agent{Pane: *a.Origin.Pane, Process: a.Origin.Process, Terminal: x.state.Programs.For(a.Program).Terminal}, nil
+	return steer.Agent{Pane: *a.Origin.Pane, Process: a.Origin.Process, Terminal: x.state.Programs.For(a.Program).Terminal, Transcript: a.Origin.Transcript}, nil
 }
 
 // stillTarget is target for an agent that was looked up before a wait, and may have moved or ended since. It needs the lock.

@@ -158,5 +158,8 @@ func (t *answering) pressKeys(ctx context.Context) error {
 		t.outcome = &t.credit
 	}
 	t.state.Tell(handle, agents.TypingEnded{Failed: err != nil && !errors.Is(err, fleet.ErrUnconfirmed)})
+	if err == nil {
+		t.intake.LookAtDialogs(t.state.Lifetime, handle) // Another dialog may have followed without an event.
+	}
 	return err
 }

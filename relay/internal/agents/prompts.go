@@ -87,6 +87,16 @@ type ScreenRead struct {
 	Prompts, Shown, Taken []string
 	// NoDialog is true when the screen positively has none. Draft is true when its input holds text.
 	NoDialog, Draft bool
+	// Next is an inline dialog that has taken the place of an open one. No event tells of it.
+	Next *NextPrompt
+}
+
+// NextPrompt is a prompt that only the screen shows, with the id for its wake.
+type NextPrompt struct {
+	ID        string
+	Asked     wake.Prompt
+	Remembers bool
+	Screen    []string
 }
 
 func (e ScreenRead) apply(s *step) {
@@ -94,12 +104,16 @@ func (e ScreenRead) apply(s *step) {
 	for _, id := range shown {
 		s.Prompt(id).Seen = true
 	}
+	// Of two looks at once, only the first finds the earlier prompt still open.
+	if e.Next != nil && slices.ContainsFunc(e.Prompts, func(id string) bool { return s.Prompt(id) != nil }) {
+		defer s.raise(*e.Next)
+	}
 	for _, id := range e.Prompts {
 		p := s.Prompt(id)
 		if p == nil {
 			continue
 		}
-		replaced := p.Seen && len(shown) > 0 && !slices.Contains(shown, id)
+		replaced := e.Next != nil || p.Seen && len(shown) > 0 && !slices.Contains(shown, id)
 		neverShown := e.At.Sub(p.At) > NeverShownLimit && !e.Draft && p.State != wake.StateMenu
 		switch gone := replaced || e.NoDialog && (p.Seen || neverShown); {
 		case gone && p.Posted != nil && slices.Contains(e.Taken, id):
@@ -111,4 +125,9 @@ func (e ScreenRead) apply(s *step) {
 			}
 		}
 	}
+}
+
+func (s *step) raise(next NextPrompt) {
+	s.Prompts = append(s.Prompts, journal.Prompt{ID: next.ID, State: wake.StatePermission, At: s.now, Remembers: next.Remembers, Seen: true})
+	s.announce(wake.Wake{ID: next.ID, Trigger: wake.TriggerPermission, Status: wake.StatusAttention, Prompt: &next.Asked, PaneDelta: next.Screen})
 }

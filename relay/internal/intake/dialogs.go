@@ -72,8 +72,23 @@ func (in *Intake) LookAtDialogs(ctx context.Context, handle string) agents.Scree
 			seen.Taken = append(seen.Taken, id)
 		}
 	}
+	if inline := screen.Inline(); inline != nil && len(seen.Shown) == 0 && allAskLike(asked, inline) {
+		_, remembers := screen.OptionThat(program.AllowsAlways)
+		seen.Next = &agents.NextPrompt{Asked: *inline, Remembers: remembers, Screen: in.paneLines(ctx, a, a.Origin.Settings.MinContextLines)}
+		in.state.View(func() { seen.Next.ID = in.state.NewID(a.LastWake) })
+	}
 	in.state.Tell(handle, seen)
 	return seen
+}
+
+// allAskLike is true when the open prompts are all earlier questions of this inline kind. The first of a run has an event of its own.
+func allAskLike(asked map[string]*wake.Prompt, inline *wake.Prompt) bool {
+	for _, p := range asked {
+		if p == nil || p.ToolName != inline.ToolName {
+			return false
+		}
+	}
+	return len(asked) > 0
 }
 
 // CheckDialogs looks at the panes of the agents that have a prompt open and that due picks. due runs under the lock.
@@ -107,5 +122,9 @@ func newestPromptAge(a *agents.Agent) time.Duration {
 
 // dialogDue looks often at a new dialog, which a person may be about to answer, and seldom at an old one.
 func (in *Intake) dialogDue(a *agents.Agent) bool {
-	return time.Since(in.looks[a.Handle].dialogs) >= min(newestPromptAge(a)/4, 2*WatchInterval)
+	longest := 2 * WatchInterval
+	if !a.Prompts[0].Mailbox {
+		longest = WatchInterval / 2 // No event may ever tell of its answer, so it gets a look in every round.
+	}
+	return time.Since(in.looks[a.Handle].dialogs) >= min(newestPromptAge(a)/4, longest)
 }

@@ -27,7 +27,7 @@ func (d *dialog) Text() string { return d.Title + "\n" + join(d.body) }
 
 // readPanel reads what the client draws in place of the input box.
 func readPanel(s *program.Screen, rows []row) {
-	rows = slices.DeleteFunc(rows, row.blank)
+	rows = withoutClosingRule(slices.DeleteFunc(rows, row.blank))
 	first, options := len(rows), []program.Option(nil)
 	if at := lastIndex(rows, func(r row) bool { return strings.HasPrefix(r.trimmed(), cursor) }); at >= 0 {
 		first, options = findOptions(rows, at, rows[at].indent())
@@ -41,6 +41,14 @@ func readPanel(s *program.Screen, rows []row) {
 	case d.Title != "" && (len(options) > 0 || isKeyHint(rows[len(rows)-1])):
 		s.Menu, s.Options = true, explained(options)
 	}
+}
+
+// withoutClosingRule drops the rule that carries a session's name below a panel.
+func withoutClosingRule(rows []row) []row {
+	if last := lastIndex(rows, func(r row) bool { return !r.blank() }); last >= 0 && rows[last].edge() && !rows[last].rule() {
+		return rows[:last]
+	}
+	return rows
 }
 
 // readHeldDialog reads the dialog, with no cursor, that the current client shows above a draft.

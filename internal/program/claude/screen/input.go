@@ -1,8 +1,11 @@
 package screen
 
 import (
+	"fmt"
 	"slices"
+	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/pane"
@@ -21,8 +24,19 @@ func findInput(rows []row) (inputBox, bool) {
 	}
 	// An earlier prompt has an ordinary space after its mark. zellij trims either kind.
 	first := rows[top+1].text
-	marked := hasAnyPrefix(first, cursor+nbsp, "!"+nbsp) || first == cursor || first == "!"
+	marked := hasAnyPrefix(first, cursor+nbsp, "!"+nbsp) || first == cursor || first == "!" ||
+		rows[top].hiddenRows() > 0 && !rows[top+1].flush()
 	return inputBox{top, bottom}, marked && !slices.ContainsFunc(rows[top+2:bottom], row.flush)
+}
+
+// hiddenRows reads a rule such as "─── ↑ 2 more ───".
+func (r row) hiddenRows() int {
+	words := strings.Fields(r.text)
+	if len(words) < 4 || words[1] != "↑" && words[1] != "↓" {
+		return 0
+	}
+	count, _ := strconv.Atoi(words[2])
+	return count
 }
 
 func (b inputBox) draft(rows []row) string {
@@ -32,6 +46,16 @@ func (b inputBox) draft(rows []row) string {
 		lines = append(lines, strings.TrimRight(strings.TrimPrefix(r.solid(), "  "), " "+nbsp))
 	}
 	draft := strings.TrimSpace(strings.Join(lines, "\n"))
+	if rows[b.bottom].hiddenRows() > 0 {
+		draft += program.Elision
+	}
+	if rows[b.top].hiddenRows() > 0 {
+		// The mark of shell mode has scrolled away too.
+		if footer := join(rows[b.bottom+1:]); strings.Contains(footer, "! for shell mode") && !strings.Contains(footer, "/ for commands") {
+			return "!" + program.Elision + draft
+		}
+		return program.Elision + draft
+	}
 	mark := cursor
 	if strings.HasPrefix(first.text, "!") {
 		mark = "!"
@@ -43,11 +67,36 @@ func (b inputBox) draft(rows []row) string {
 	if mark == "!" {
 		return mark + draft
 	}
-	// The hint at a command's arguments is grey, not dim. It follows the closing spaces and the cursor's cell.
+	return strings.TrimSpace(b.attachments(rows) + withoutArgumentHint(draft))
+}
+
+// attachments are the images that the old client lists above the box. The current one has them in the draft.
+func (b inputBox) attachments(rows []row) string {
+	if b.top == 0 || !strings.HasPrefix(rows[b.top-1].text, " "+imageMark) {
+		return ""
+	}
+	images, _, _ := strings.Cut(rows[b.top-1].text, "(")
+	return images
+}
+
+// withoutArgumentHint cuts the hint at a command's arguments, which is grey and not dim. It follows the closing spaces and the cursor's cell.
+func withoutArgumentHint(draft string) string {
 	if name, rest, _ := strings.Cut(draft, " "); strings.HasPrefix(name, "/") && hasAnyPrefix(rest, "  ", nbsp+" ") {
 		return name
 	}
 	return draft
+}
+
+// obstacle refuses text that would push the box out of a tiny pane, where it could be neither checked nor taken back.
+func (b inputBox) obstacle(rows []row, text string) string {
+	const fewestRows, fewestColumns, margin = 12, 20, 4
+	columns := utf8.RuneCountInString(rows[b.bottom].text)
+	// A capture may leave out the blank rows below a client that has yet to fill its pane.
+	short := len(rows) < fewestRows && b.bottom >= len(rows)-3
+	if oneRow := len(text) <= columns-margin && !strings.ContainsAny(text, "\n\t"); oneRow || !short && columns >= fewestColumns {
+		return ""
+	}
+	return fmt.Sprintf("the pane is too small to show more than one row of text; make it at least %d columns by %d rows", fewestColumns, fewestRows)
 }
 
 // isStockHint knows the client's own hints, for a capture that has no styles to tell them by.
@@ -59,7 +108,10 @@ func isStockHint(text string) bool {
 // Habits are those of every version that was tried.
 func (Terminal) Habits() program.Habits {
 	// Backspace joins lines and leaves shell mode.
-	return program.Habits{CommandPrefix: "/", Clear: "/clear", ShellKey: pane.Bang, EraseRow: []pane.Key{pane.EraseLine, pane.Backspace}}
+	return program.Habits{
+		CommandPrefix: "/", Clear: "/clear", ShellKey: pane.Bang, EraseRow: []pane.Key{pane.EraseLine, pane.Backspace},
+		InsertKey: "A", Bindings: readBindings,
+	}
 }
 
 // Padded ends the text with a space. Without it, the old client's dialogs take a lone digit as a choice,
@@ -69,39 +121,8 @@ func (Terminal) Padded(text string) string {
 		// Enter would run the best completion, such as /clear for /cl. This passes for an argument, and is then trimmed.
 		return text + " " + nbsp
 	}
+	if strings.HasPrefix(text, "@") {
+		text = " " + text // At the very start, a teammate's name would send the text to that teammate.
+	}
 	return text + " "
-}
-
-// DraftIs is true when the input holds this pasted text and nothing else. A long paste shows as a placeholder.
-func (Terminal) DraftIs(s program.Screen, text string) bool {
-	if !s.Input {
-		return false
-	}
-	if s.DraftSpells(text) {
-		return true
-	}
-	draft := s.Draft
-	if strings.HasPrefix(text, "!") {
-		draft = strings.TrimPrefix(draft, "!")
-	}
-	const shortestFolded = 400
-	folds := strings.Contains(text, "\n") || len(text) >= shortestFolded
-	return folds && strings.HasPrefix(draft, "[Pasted text #") && strings.IndexByte(draft, ']') == len(draft)-1
-}
-
-// DraftWasSent is true when the draft is a prompt that the client took back out of the conversation,
-// given the Lines from before that. A long one is folded again, or shows only its end.
-func (t Terminal) DraftWasSent(s program.Screen, earlier []string) bool {
-	if s.Draft == "" || t.DraftIs(s, "\n") {
-		return s.Draft != ""
-	}
-	start := 0
-	for i, line := range earlier {
-		if strings.HasPrefix(line, cursor+" ") {
-			start = i
-		}
-	}
-	// The conversation renders Markdown, and the input does not.
-	sent, draft := alphanumerics(strings.Join(earlier[start:], "")), alphanumerics(s.Draft)
-	return draft != "" && strings.HasSuffix(sent, draft)
 }

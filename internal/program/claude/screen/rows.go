@@ -39,9 +39,9 @@ func (r row) indent() int     { return len(r.text) - len(strings.TrimLeft(r.text
 func (r row) flush() bool     { return r.text != "" && r.text[0] != ' ' }
 
 // edge is true for a rule in the first column, where only the client draws: it indents all conversation text.
-// The rule above the input may carry the session's name.
+// The rules around the input may carry the session's name, and the number of rows that are out of sight.
 func (r row) edge() bool {
-	return strings.HasPrefix(r.text, "───") && strings.HasSuffix(r.text, "─") || strings.HasPrefix(r.text, "▔▔▔")
+	return strings.HasPrefix(r.text, "─") && strings.HasSuffix(r.text, "─") || strings.HasPrefix(r.text, "▔▔▔")
 }
 
 // dashed is true for the rules around a dialog's command, diff or plan.

@@ -21,28 +21,46 @@ func (Terminal) Lines(capture pane.Capture) []string { return contentLines(captu
 func read(styled string) program.Screen {
 	rows := split(styled)
 	s := program.Screen{ContextPercent: -1}
+	if s.Aside = agentsList(rows); s.Aside != nil {
+		return s
+	}
 	box, found := findInput(rows)
 	if !found {
 		readPanel(&s, rows)
 		return s
 	}
 	footer := rows[box.bottom+1:]
-	if slices.ContainsFunc(footer, row.flush) {
+	if slices.ContainsFunc(footer, isForeign) {
 		return s // a shell has written below what the client left behind
 	}
 	if slices.ContainsFunc(footer, func(r row) bool { return hasAnyPrefix(r.trimmed(), "search prompts:", "no matching prompt:") }) {
 		s.Menu = true
 		return s
 	}
+	if s.Aside = box.aside(rows); s.Aside != nil {
+		return s
+	}
 	s.Input, s.Draft, s.ContextPercent = true, box.draft(rows), contextPercent(footer)
+	s.HiddenRows, s.Inserting = rows[box.top].hiddenRows()+rows[box.bottom].hiddenRows(), showsMode(footer, "INSERT")
+	s.Obstacle = func(text string) string { return box.obstacle(rows, text) }
 	s.Queued = s.Draft == "" && strings.Contains(rows[box.top+1].text, queuedHint)
-	s.Busy = strings.Contains(join(footer), "esc to interrupt")
+	s.Busy = strings.Contains(join(footer), " to interrupt")
 	s.Continuation = continuation(rows[:box.top], footer)
 	if last := lastIndex(rows[:box.top], row.flush); last >= 0 {
 		readLatest(&s, rows[last])
 	}
-	readHeldDialog(&s, rows[:box.top])
+	if readHeldDialog(&s, rows[:box.top]); s.Dialog == nil {
+		readSandboxQuestion(&s, rows[:box.top+1])
+	}
 	return s
+}
+
+// isForeign is true for a row below the input that is not the client's. It indents all its own, except for a cursor.
+func isForeign(r row) bool { return r.flush() && !isSelectedThread(r) }
+
+// showsMode is true when the footer names this mode of the vim editor. NORMAL is never named.
+func showsMode(footer []row, mode string) bool {
+	return slices.ContainsFunc(footer, func(r row) bool { return strings.HasPrefix(r.trimmed(), "-- "+mode) })
 }
 
 // readLatest reads the first row of the conversation's newest entry.
@@ -56,12 +74,13 @@ func readLatest(s *program.Screen, r row) {
 	}
 }
 
-// contentLines is a capture's text without escape codes, rules, blank rows, and whatever changes while the state does not.
+// contentLines is a capture's text without escape codes, the banner, rules, blank rows, and whatever changes while the state does not.
 func contentLines(styled string) []string {
-	rows := split(styled)
+	rows := withoutBanner(split(styled))
 	lines := []string{}
 	box, found := findInput(rows)
 	if !found {
+		rows = withoutClosingRule(rows)
 		if last := lastIndex(rows, func(r row) bool { return !r.blank() }); last >= 0 && isKeyHint(rows[last]) {
 			rows = rows[:last]
 		}
@@ -76,7 +95,7 @@ func contentLines(styled string) []string {
 		lines = append(lines, strings.Split(cursor+" "+strings.ReplaceAll(draft, "\n", "\n  "), "\n")...)
 	}
 	below := rows[box.bottom+1:]
-	if shell := slices.IndexFunc(below, row.flush); shell >= 0 {
+	if shell := slices.IndexFunc(below, isForeign); shell >= 0 {
 		lines = appendContent(lines, below[shell:])
 	}
 	return lines

@@ -52,16 +52,18 @@ func summary(s program.Screen) string {
 
 func TestReadRecordedScreens(t *testing.T) {
 	for want, names := range map[string]string{
-		"input":                             "fresh idle imitate",
+		"input":                             "fresh idle imitate subagent-running shortcuts vim-insert",
+		`draft="[Image #1]" input`:          "image",
+		"input used=12":                     "ruled-status-line",
 		`draft="half a thought" input`:      "draft",
 		`draft="!" input`:                   "shell",
 		`draft="play:slow" input`:           "restored",
 		`draft="a\n\n    b @READ" input`:    "two-lines",
-		"busy input":                        "busy",
+		"busy input":                        "busy vim-busy",
 		"busy input used=72":                "busy-status-line",
 		"busy input queued":                 "queued",
-		"menu":                              "model help transcript search",
-		"permission":                        "permission subagent-permission wrap tall bare narrow write overwrite edit fetch read mcp grep",
+		"menu":                              "model help transcript search side-question",
+		"permission":                        "permission named-permission subagent-permission wrap tall bare narrow write overwrite edit fetch read mcp grep",
 		"editing permission":                "amend amend-written",
 		`draft="my words" input permission`: "held",
 		`draft="typing on" input question`:  "held-ask",
@@ -127,6 +129,12 @@ func TestDraftIs(t *testing.T) {
 		{"[Pasted text #2]", strings.Repeat("long ", 200), true},
 		{"[Pasted text #2]", "short", false},
 		{"[Pasted text #2 +9 lines] and mine", "a\nb\nc\nd", false},
+		{"[Image #1]", "/a/b.png", true},
+		{"[Image #1] [Image #2] look\n  /no/c.png", "look\n/a/b.png '/a/c d.JPG'\n/no/c.png", true},
+		{"[Image #1] [Pasted text #2 +4 lines]", "/a/b.png\na\nb\nc\nd", true},
+		{"[Image #1] look", "look", false},
+		{"[Image #1] [Image #2]", "/a/b.png", false},
+		{"[Image #1] mine", "/a/b.png", false},
 		{"[Pasted text #1][Pasted text #2 +3 lines]", "a\nb\nc\nd", false},
 	} {
 		if got := (Terminal{}).DraftIs(read(box(c.shown)), c.text); got != c.want {
@@ -136,7 +144,7 @@ func TestDraftIs(t *testing.T) {
 }
 
 func TestDraftWasSent(t *testing.T) {
-	earlier := []string{"❯ older words", "  Done.", "❯ fix the", "  parser"}
+	earlier := []string{"❯ older words", "  Done.", "❯ fix the", "  parser", "  ⎿  Read parser.go (9 lines)"}
 	for draft, want := range map[string]bool{"fix the **parser**": true, "[Pasted text #1 +4 lines]": true, "older words": false, "fix": false, "": false} {
 		if got := (Terminal{}).DraftWasSent(read(box(draft)), earlier); got != want {
 			t.Errorf("%q: got %v", draft, got)

@@ -19,6 +19,8 @@ type Agent struct {
 	Process proc.ID
 	// Terminal is the screen part of the adapter for the client's program.
 	Terminal program.Terminal
+	// Transcript leads the adapter to the user's own keys.
+	Transcript string
 }
 
 // Command is one use of `send`.
@@ -49,7 +51,8 @@ func Run(ctx context.Context, a Agent, c Command, w Witness) (lines []string, er
 	if err := fleet.CheckSend(c.Verb, c.Text); err != nil {
 		return nil, err
 	}
-	d := &driver{Agent: a, habits: a.Terminal.Habits(), witness: w, beforeKeys: c.BeforeKeys}
+	d := newDriver(a)
+	d.witness, d.beforeKeys = w, c.BeforeKeys
 	if err := d.refuseShell(fleet.AsTyped(c.Text), c.Raw); err != nil {
 		return nil, err
 	}
@@ -79,8 +82,9 @@ func (d *driver) shellCommand(text string) (command string, isShell bool) {
 	return command, isShell && d.habits.ShellKey != ""
 }
 
-// isLocal is true for text that the program runs by itself, without the model.
+// isLocal is true for text that the program runs by itself, without the model. A path such as /usr/bin is no command.
 func (d *driver) isLocal(text string) bool {
 	_, isShell := d.shellCommand(text)
-	return isShell || d.habits.CommandPrefix != "" && strings.HasPrefix(text, d.habits.CommandPrefix)
+	name, isCommand := strings.CutPrefix(strings.Fields(text)[0], d.habits.CommandPrefix)
+	return isShell || isCommand && d.habits.CommandPrefix != "" && !strings.Contains(name, "/")
 }

@@ -69,6 +69,11 @@ func TestRefusalsTypeNothing(t *testing.T) {
 		{"current/shell", Command{Verb: fleet.VerbSubmit}, nil, "--raw"},
 		{"old/fresh", Command{Verb: fleet.VerbEnter}, nil, "nothing to submit"},
 		{"old/search", Command{Verb: fleet.VerbType, Text: "next"}, fleet.ErrNotNow, "menu"},
+		{"current/teammate-view", Command{Verb: fleet.VerbClearThen, Text: "next"}, fleet.ErrNotNow, "subagent or teammate"},
+		{"current/subagent-draft", Command{Verb: fleet.VerbEnter}, fleet.ErrNotNow, "subagent or teammate"},
+		{"current/agents-list", Command{Verb: fleet.VerbType, Text: "next"}, fleet.ErrNotNow, "background sessions"},
+		{"current/side-question", Command{Verb: fleet.VerbType, Text: "next"}, fleet.ErrNotNow, "menu"},
+		{"current/network", Command{Verb: fleet.VerbType, Text: "next"}, fleet.ErrNotNow, "in the sandbox?"},
 		{"none", Command{Verb: fleet.VerbType, Text: "next"}, fleet.ErrNotNow, "neither an input box nor a dialog"},
 	} {
 		t.Run(c.screen, func(t *testing.T) { frozen(t, c.screen).refuses(c.command, c.kind, c.says) })

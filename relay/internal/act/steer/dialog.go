@@ -23,8 +23,8 @@ func AnswerDialog(ctx context.Context, a Agent, p wake.Prompt, r fleet.Reply) er
 	if p.Kind != wake.PromptPermission || p.ToolName == "" {
 		return errors.New("only a permission that names its tool can be answered by keys; see `wakerelay send AGENT snapshot`, then choose")
 	}
-	d := &driver{Agent: a, habits: a.Terminal.Habits()}
-	v, err := d.prepare(ctx, func(v view) bool { return v.choosing() && v.Shows(p) })
+	d := newDriver(a)
+	v, err := d.prepare(ctx, func(v view) bool { return v.Shows(p) && (v.choosing() || v.Inline() != nil) })
 	switch {
 	case err != nil:
 		return err
@@ -32,7 +32,7 @@ func AnswerDialog(ctx context.Context, a Agent, p wake.Prompt, r fleet.Reply) er
 		return fmt.Errorf("%w: its dialog is not on the screen: %s", fleet.ErrSettled, v)
 	case !v.Shows(p):
 		return notNow("this prompt is not the one on the screen: %s", v)
-	case v.Input || v.Dialog.Editing:
+	case v.Input && v.Inline() == nil || v.Dialog.Editing:
 		return notNow("a person is typing: %s", v)
 	}
 	option, err := optionFor(v, r.Decision)
@@ -46,12 +46,21 @@ func AnswerDialog(ctx context.Context, a Agent, p wake.Prompt, r fleet.Reply) er
 	if err := d.settle(ctx, v); err != nil {
 		return err
 	}
+	if v.Inline() != nil {
+		return d.answerInline(ctx, v, key)
+	}
 	if reason := plain.Clip(plain.Line(r.Reason), maxReason); r.Decision == fleet.Deny && reason != "" {
 		if key, err = d.writeReason(ctx, v, p, option, reason); err != nil {
 			return err
 		}
 	}
 	_, err = d.step(ctx, key, func(v view) bool { return v.readable() && !v.Shows(p) })
+	return err
+}
+
+// answerInline picks an option of the inline dialog in v. It works beside a draft, and has no field for a reason.
+func (d *driver) answerInline(ctx context.Context, v view, key pane.Key) error {
+	_, err := d.chord(ctx, []pane.Key{v.Dialog.Leader, key}, func(now view) bool { return now.readable() && !now.Shows(*v.Inline()) })
 	return err
 }
 

@@ -36,20 +36,36 @@ var errNoChange = errors.New("no change")
 type driver struct {
 	Agent
 	habits     program.Habits
+	bindings   program.Bindings
 	witness    Witness
 	beforeKeys func()
+}
+
+func newDriver(a Agent) *driver {
+	d := &driver{Agent: a, habits: a.Terminal.Habits(), bindings: program.UsualBindings()}
+	if d.habits.Bindings != nil {
+		d.bindings = d.habits.Bindings(a.Transcript)
+	}
+	return d
+}
+
+// unbound is the refusal for a job that the user's bindings leave without a key.
+func (d *driver) unbound(job string) error {
+	return fmt.Errorf("%s leaves no key that can be sent to %s; bind one with Ctrl or Alt and a letter", d.bindings.File, job)
 }
 
 // view is one reading of the screen.
 type view struct {
 	program.Screen
 	lines []string
+	// height is the number of rows in the capture.
+	height int
 }
 
-func (v view) readable() bool { return v.Input || v.Dialog != nil || v.Menu }
+func (v view) readable() bool { return v.Input || v.Dialog != nil || v.Menu || v.Aside != nil }
 
 // choosing is true when keys go to a dialog or a menu.
-func (v view) choosing() bool { return v.readable() && !v.Input }
+func (v view) choosing() bool { return (v.Dialog != nil || v.Menu) && !v.Input }
 
 func (v view) reviewing() bool { return v.Dialog != nil && v.Dialog.Reviewing }
 
@@ -59,16 +75,20 @@ func (v view) state() string {
 	case v.Dialog != nil:
 		return fmt.Sprint(v.Dialog.Text, v.Options, v.Input, v.Dialog.Editing, v.Draft)
 	case v.Input:
-		return "input " + v.Draft
+		return fmt.Sprint("input ", v.HiddenRows, v.Draft)
+	case v.Aside != nil:
+		return fmt.Sprint(*v.Aside)
 	}
 	return strings.Join(v.lines, "\n")
 }
 
 // String says what was seen, for an error.
 func (v view) String() string {
-	const quoted = 80
+	const quoted, fewRows = 80, 10
 	switch {
-	case v.Dialog != nil && v.Draft != "":
+	case v.Aside != nil:
+		return "keys would go to " + v.Aside.Name + ", and not to the agent's own input"
+	case v.Dialog != nil && v.Draft != "" && v.Inline() == nil:
 		return fmt.Sprintf("a %s dialog is open, behind the draft %q", v.Dialog.Kind, plain.Clip(v.Draft, quoted))
 	case v.Dialog != nil:
 		return fmt.Sprintf("a %s dialog is open (%s)", v.Dialog.Kind, plain.Clip(plain.Line(v.Dialog.Text), quoted))
@@ -82,6 +102,8 @@ func (v view) String() string {
 		return "the agent is idle, and its input is empty"
 	case len(v.lines) == 0:
 		return "the screen is blank"
+	case v.height < fewRows:
+		return fmt.Sprintf("the screen has neither an input box nor a dialog in its %d rows; the pane may be too small", v.height)
 	}
 	return fmt.Sprintf("the screen has neither an input box nor a dialog, and ends in %q", plain.Clip(plain.Line(v.lines[len(v.lines)-1]), quoted))
 }
@@ -96,14 +118,25 @@ func (d *driver) capture(ctx context.Context, lines int) (pane.Capture, error) {
 
 // look reads the screen, provided that keys would reach the agent.
 func (d *driver) look(ctx context.Context) (view, error) {
-	capture, err := d.capture(ctx, 0)
+	v, err := d.read(ctx, 0)
+	if err == nil && !v.readable() {
+		// A client that scrolls may have pushed the top of its input box out of the pane.
+		if deeper, err := d.read(ctx, snapshotLines); err == nil && deeper.Input {
+			return deeper, nil
+		}
+	}
+	return v, err
+}
+
+func (d *driver) read(ctx context.Context, scrollback int) (view, error) {
+	capture, err := d.capture(ctx, scrollback)
 	if err == nil || d.Process.Gone() {
 		err = d.Pane.Holds(d.Process)
 	}
 	if err == nil && capture.InputOff {
 		err = fmt.Errorf("input to pane %s is off; `tmux select-pane -e` turns it on", d.Pane.ID)
 	}
-	return view{d.Terminal.Read(capture), d.Terminal.Lines(capture)}, err
+	return view{d.Terminal.Read(capture), d.Terminal.Lines(capture), strings.Count(capture.Styled, "\n")}, err
 }
 
 // await looks until done is true. With an error, it returns the last screen that it could read.
@@ -156,8 +189,16 @@ func (d *driver) settle(ctx context.Context, v view) error {
 	return beforeTyping(err)
 }
 
-func (d *driver) press(ctx context.Context, key pane.Key) error {
-	return d.send(ctx, func(ctx context.Context) error { return d.Pane.Press(ctx, key) })
+func (d *driver) press(ctx context.Context, keys ...pane.Key) error {
+	for i, key := range keys {
+		if i > 0 {
+			time.Sleep(pollTime) // Keys that arrive together are read as a paste.
+		}
+		if err := d.send(ctx, func(ctx context.Context) error { return d.Pane.Press(ctx, key) }); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (d *driver) paste(ctx context.Context, text string) error {
@@ -188,12 +229,17 @@ func lasting(holds func(view) bool) func(view) bool {
 
 // step presses one key, and waits for its effect.
 func (d *driver) step(ctx context.Context, key pane.Key, done func(view) bool) (view, error) {
-	if err := d.press(ctx, key); err != nil {
+	return d.chord(ctx, []pane.Key{key}, done)
+}
+
+// chord presses keys that act together, and waits for their effect.
+func (d *driver) chord(ctx context.Context, keys []pane.Key, done func(view) bool) (view, error) {
+	if err := d.press(ctx, keys...); err != nil {
 		return view{}, failedToSend(err)
 	}
 	v, err := d.await(ctx, effectTime, done)
 	if err != nil {
-		return v, unconfirmed(fmt.Sprintf("%s was pressed, but had no visible effect", key), v, err)
+		return v, unconfirmed(fmt.Sprintf("%s was pressed, but had no visible effect", keys[len(keys)-1]), v, err)
 	}
 	return v, nil
 }

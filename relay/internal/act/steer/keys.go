@@ -3,7 +3,6 @@ package steer
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -16,7 +15,9 @@ import (
 // pick carries out choose, enter and submit.
 func (d *driver) pick(ctx context.Context, c Command) error {
 	expected := c.Named != nil || c.Awaited != nil
-	v, err := d.prepare(ctx, func(v view) bool { return v.choosing() || v.Input && v.Dialog == nil && !expected })
+	v, err := d.prepare(ctx, func(v view) bool {
+		return v.choosing() || v.Aside != nil || v.Inline() != nil || v.Input && v.Dialog == nil && !expected
+	})
 	if err != nil {
 		return err
 	}
@@ -24,7 +25,7 @@ func (d *driver) pick(ctx context.Context, c Command) error {
 		return err
 	}
 	if v.Input {
-		return d.submitDraft(ctx, v)
+		return d.submitDraft(ctx, v, v.Draft)
 	}
 	key := pane.Enter
 	if c.Verb == fleet.VerbChoose {
@@ -54,8 +55,10 @@ func (d *driver) mayPick(c Command, v view) error {
 	}
 	grants := func(kind wake.PromptKind) bool { return c.Named == nil && kind != wake.PromptQuestion }
 	switch {
-	case !v.readable():
-		return notNow("%s", v)
+	case !v.readable() || v.Aside != nil:
+		return blockedBy(v)
+	case v.Inline() != nil:
+		return notNow("%s; use `wakerelay answer`", v)
 	case v.Dialog != nil && grants(v.Dialog.Kind):
 		return notNow("%s; use `wakerelay answer`, or name it with --prompt ID", v)
 	case v.Menu && c.Awaited != nil && grants(c.Awaited.Kind):
@@ -69,8 +72,18 @@ func (d *driver) mayPick(c Command, v view) error {
 	case v.Draft == "":
 		// Enter would send the client's dim suggestion, even one that appears at this moment.
 		return fmt.Errorf("there is nothing to submit: %s", v)
+	case len(d.bindings.Submit) == 0:
+		return d.unbound("submit a message")
 	}
 	return d.refuseShell(v.Draft, c.Raw)
+}
+
+// blockedBy refuses a screen that has no input for the main thread, and names the way out if there is one.
+func blockedBy(v view) error {
+	if v.Aside != nil && v.Aside.Back != "" {
+		return notNow("%s; esc returns to that", v)
+	}
+	return notNow("%s", v)
 }
 
 func (c Command) checkNamed(v view) error {
@@ -102,51 +115,4 @@ func listOptions(v view) string {
 		shown = append(shown, fmt.Sprintf("%d %q", option.Number, plain.Clip(plain.Line(label), 40)))
 	}
 	return "the options are " + strings.Join(shown, ", ")
-}
-
-// escape is the way out of any screen, so it goes even to one that cannot be read.
-func (d *driver) escape(ctx context.Context, c Command) error {
-	v, err := d.prepare(ctx, func(v view) bool { return c.checkNamed(v) == nil })
-	if err != nil {
-		return err
-	}
-	if err := c.checkNamed(v); err != nil {
-		return err
-	}
-	switch {
-	case v.choosing():
-		if err := d.settle(ctx, v); err != nil {
-			return err
-		}
-		_, err = d.step(ctx, pane.Escape, changedFrom(v))
-		return err
-	case v.Busy:
-		return d.interrupt(ctx, v)
-	}
-	if err := d.press(ctx, pane.Escape); err != nil {
-		return failedToSend(err)
-	}
-	// A key that follows too soon would be read as Alt with that key.
-	_, _ = d.await(ctx, settleTime, changedFrom(v))
-	return nil
-}
-
-// interrupt stops a turn. Early in one, the client puts the prompt back into the input,
-// where it would pass for a person's draft and block every later text.
-func (d *driver) interrupt(ctx context.Context, before view) error {
-	// With messages queued, the next turn starts at once.
-	_, err := d.step(ctx, pane.Escape, func(v view) bool {
-		return v.readable() && (!v.Busy || before.Queued && !v.Queued && v.Draft == "")
-	})
-	if err != nil || before.Draft != "" {
-		return err
-	}
-	v, _ := d.await(ctx, settleTime, func(v view) bool { return v.Draft != "" })
-	if !d.Terminal.DraftWasSent(v.Screen, before.lines) {
-		return nil
-	}
-	if err := d.erase(ctx, v); err != nil {
-		return errors.New("the turn was stopped, but its prompt is back in the input: " + err.Error())
-	}
-	return nil
 }

@@ -34,17 +34,21 @@ func bothClients(t *testing.T, test func(*session, testrig.Client)) {
 		t.Run(string(client), func(t *testing.T) {
 			t.Parallel()
 			s := install(t, client)
-			// Under a shell, as people start it, so that it can be suspended and leave the pane behind.
-			s.Pane = s.home.StartPane("warden", "bash", "--norc")
-			s.Press("start-claude", "Enter")
-			s.agent = Agent{Pane: tmuxRef(s.Pane), Process: s.process(), Terminal: screen.Terminal{}}
-			s.idle()
-			s.say("hello") // the first turn is slow
-			s.Await("Heard: hello")
-			s.idle()
+			s.start("")
 			test(s, client)
 		})
 	}
+}
+
+// start runs the client under a shell, as people do, so that it can be suspended and leave the pane behind.
+func (s *session) start(flags string) {
+	s.Pane = s.home.StartPane("warden", "bash", "--norc")
+	s.Press("start-claude"+flags, "Enter")
+	s.agent = Agent{Pane: tmuxRef(s.Pane), Process: s.process(), Terminal: screen.Terminal{}}
+	s.idle()
+	s.say("hello") // the first turn is slow
+	s.Await("Heard: hello")
+	s.idle()
 }
 
 func install(t *testing.T, client testrig.Client) *session {
@@ -52,7 +56,7 @@ func install(t *testing.T, client testrig.Client) *session {
 	h.InstallClaude(client)
 	hook := `[{"hooks":[{"type":"command","command":"cat >>$HOME/events; echo >>$HOME/events"}]}]`
 	h.Write(h.Dir+"/.claude/settings.json", `{"hooks":{"UserPromptSubmit":`+hook+`,"SessionStart":`+hook+`}}`)
-	h.Script("start-claude", `echo $$ >"$HOME/pid"; exec claude --permission-mode default`)
+	h.Script("start-claude", `echo $$ >"$HOME/pid"; exec claude --permission-mode default "$@"`)
 	return &session{t: t, home: h}
 }
 

@@ -19,53 +19,73 @@ func (d *driver) typeText(ctx context.Context, text string, awaited *wake.Prompt
 	if err != nil {
 		return err
 	}
-	return d.submitDraft(ctx, v)
+	if err := d.submitDraft(ctx, v, text); err != nil {
+		return d.eraseUnsent(ctx, text, err)
+	}
+	return nil
+}
+
+// eraseUnsent erases text that the client did not submit, and adds that to the failure.
+func (d *driver) eraseUnsent(ctx context.Context, text string, failure error) error {
+	if v, err := d.look(ctx); err == nil && d.Terminal.DraftIs(v.Screen, text) && d.erase(ctx, v) == nil {
+		return fmt.Errorf("%w; the text was taken back", failure)
+	}
+	return failure
 }
 
 // enterText returns once the input is seen to hold text and nothing else, with no dialog open.
 func (d *driver) enterText(ctx context.Context, text string, awaited *wake.Prompt) (view, error) {
+	if len(d.bindings.Submit) == 0 {
+		return view{}, d.unbound("submit a message")
+	}
 	// A prompt's event comes before its dialog is drawn.
-	v, err := d.prepare(ctx, func(v view) bool { return v.choosing() || v.Dialog != nil || v.Input && awaited == nil })
+	v, err := d.prepare(ctx, func(v view) bool { return v.readable() && (!v.Input || v.Dialog != nil || awaited == nil) })
 	switch {
 	case err != nil:
 		return v, err
 	case v.Dialog != nil:
 		return v, notNow("%s; settle it with `wakerelay answer`, or dismiss it with esc", v)
 	case !v.Input:
-		return v, notNow("%s", v)
+		return v, blockedBy(v)
 	case v.DraftSpells(text):
 		// Left by an earlier try. Its closing space is not to be seen.
 		text, v.Draft = "", text
 	case v.Draft != "":
 		return v, notNow("%s, which a person may be writing", v)
+	case v.Obstacle != nil && v.Obstacle(text) != "":
+		return v, errors.New(v.Obstacle(text))
 	}
 	want := v.Draft + text
-	if err := d.write(ctx, text); err != nil {
+	if err := d.write(ctx, v, text); err != nil {
 		return v, err
 	}
 	holdsText := func(v view) bool { return d.Terminal.DraftIs(v.Screen, want) }
 	echoed := lasting(holdsText)
 	mixed := lasting(func(v view) bool { return !holdsText(v) && strings.Contains(squeeze(v.Draft), squeeze(want)) })
-	v, err = d.await(ctx, effectTime, func(v view) bool { return echoed(v) || mixed(v) || v.choosing() })
+	v, err = d.await(ctx, effectTime, func(v view) bool { return echoed(v) || mixed(v) || v.readable() && !v.Input })
 	if err == nil && v.choosing() {
 		// A client may move a paste that meets a dialog into the input.
 		v, err = d.await(ctx, drawTime, holdsText)
 	}
 	switch {
-	case err != nil || !holdsText(v):
-	case v.Dialog == nil:
+	case err == nil && holdsText(v) && v.Dialog == nil:
 		return v, nil
-	case d.erase(ctx, v) == nil:
+	case err != nil && !errors.Is(err, errNoChange), !d.eraseIfOurs(ctx, v, want):
+		return v, unconfirmed("the text was pasted, but Enter was not pressed", v, err)
+	case v.Dialog != nil:
 		return v, notNow("a %s dialog opened meanwhile, so the text was taken back", v.Dialog.Kind)
 	}
-	return v, unconfirmed("the text was pasted, but Enter was not pressed", v, err)
+	return v, fmt.Errorf("the client did not show the text as it was pasted, so it was taken back: %s", v)
 }
 
 // write pastes text. The start of a shell command goes as a key, because a pasted one may not switch the mode.
-func (d *driver) write(ctx context.Context, text string) error {
+func (d *driver) write(ctx context.Context, v view, text string) error {
 	command, isShell := d.shellCommand(text)
 	if !isShell {
 		return failedToSend(d.paste(ctx, text))
+	}
+	if _, err := d.insert(ctx, v); err != nil {
+		return err
 	}
 	v, err := d.step(ctx, d.habits.ShellKey, lasting(func(v view) bool { return v.Draft == string(d.habits.ShellKey) }))
 	if err != nil {
@@ -77,36 +97,13 @@ func (d *driver) write(ctx context.Context, text string) error {
 	return nil
 }
 
-// erase empties the input, a row at a time, and stops if anything is added meanwhile.
-func (d *driver) erase(ctx context.Context, v view) error {
-	ctx, cancel := context.WithTimeout(ctx, effectTime)
-	defer cancel()
-	for v.Input && v.Draft != "" {
-		before := v
-		for _, key := range d.habits.EraseRow {
-			if err := d.press(ctx, key); err != nil {
-				return err
-			}
-			time.Sleep(pollTime) // keys that arrive together are read as a paste
-		}
-		var err error
-		if v, err = d.await(ctx, settleTime, changedFrom(before)); err != nil && !errors.Is(err, errNoChange) {
-			return err
-		}
-		if !strings.HasPrefix(squeeze(before.Draft), squeeze(v.Draft)) {
-			return errors.New("somebody is typing")
-		}
-	}
-	return nil
-}
-
-// submitDraft presses Enter on the draft that v has just shown.
-func (d *driver) submitDraft(ctx context.Context, before view) error {
-	if err := d.press(ctx, pane.Enter); err != nil {
+// submitDraft submits the draft that the screen has just shown, whose whole text may be out of sight.
+func (d *driver) submitDraft(ctx context.Context, before view, text string) error {
+	if err := d.press(ctx, d.bindings.Submit...); err != nil {
 		return unconfirmed("the text is in the input, but Enter failed", before, err)
 	}
-	if d.isLocal(before.Draft) {
-		return d.confirmLocal(ctx, before)
+	if d.isLocal(text) {
+		return d.confirmLocal(ctx, before, text)
 	}
 	var heard atomic.Bool
 	var listening sync.WaitGroup
@@ -128,7 +125,7 @@ func (d *driver) submitDraft(ctx context.Context, before view) error {
 }
 
 // confirmLocal follows a slash or shell command, for which the client may send no event.
-func (d *driver) confirmLocal(ctx context.Context, before view) error {
+func (d *driver) confirmLocal(ctx context.Context, before view, text string) error {
 	v, err := d.await(ctx, effectTime, func(v view) bool { return v.readable() && v.Draft != before.Draft })
 	if err != nil {
 		if d.exits(ctx) {
@@ -136,7 +133,7 @@ func (d *driver) confirmLocal(ctx context.Context, before view) error {
 		}
 		return unconfirmed("Enter was pressed, but the command was not seen to start", v, err)
 	}
-	name := strings.TrimPrefix(strings.Fields(before.Draft)[0], d.habits.CommandPrefix)
+	name := strings.TrimPrefix(strings.Fields(text)[0], d.habits.CommandPrefix)
 	v, _ = d.await(ctx, settleTime, func(v view) bool { return v.choosing() || v.UnknownCommand == name })
 	if v.UnknownCommand == name && name != "" {
 		return fmt.Errorf("the agent has no command %s%s", d.habits.CommandPrefix, name)
@@ -158,20 +155,23 @@ func (d *driver) clearThen(ctx context.Context, c Command) error {
 	if err != nil {
 		return err
 	}
+	if text := fleet.AsTyped(c.Text); v.Obstacle != nil && v.Obstacle(text) != "" {
+		return errors.New(v.Obstacle(text))
+	}
 	if v.Busy && v.Dialog == nil {
 		return notNow("the agent is working; wait for its wake, or stop it with esc")
 	}
 	if v, err = d.enterText(ctx, d.habits.Clear, c.Awaited); err != nil {
 		return err
 	}
-	if err := d.press(ctx, pane.Enter); err != nil {
+	if err := d.press(ctx, d.bindings.Submit...); err != nil {
 		return unconfirmed(d.habits.Clear+" is in the input, but Enter failed", v, err)
 	}
 	waiting, cancel := context.WithTimeout(ctx, effectTime)
 	defer cancel()
 	if d.witness.Cleared(waiting) != nil {
 		v, err = d.look(ctx)
-		return unconfirmed(d.habits.Clear+" was sent, but the agent reported no new session, so the text was not", v, err)
+		return d.eraseUnsent(ctx, d.habits.Clear, unconfirmed(d.habits.Clear+" was sent, but the agent reported no new session, so the text was not", v, err))
 	}
 	// Other tools' hooks for the new session may still run.
 	_, _ = d.await(ctx, effectTime, func(v view) bool { return v.Input && !v.Busy && !v.DraftSpells(d.habits.Clear) })
