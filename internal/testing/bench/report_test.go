@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	_ "modernc.org/sqlite"
+
 	"github.com/wakerelay/wakerelay/internal/fleet"
 	"github.com/wakerelay/wakerelay/internal/storage/spool"
 	"github.com/wakerelay/wakerelay/internal/testing/testrig"
@@ -17,7 +19,7 @@ import (
 
 // BenchmarkScaleReport reads a journal of the first release's format, in which every wake counts for the report.
 func BenchmarkScaleReport(b *testing.B) {
-	const wakes, runs = 200_000, 9
+	const wakes, runs = 200_000, 5
 	h := testrig.NewHome(b)
 	h.Config("[destinations.desktop]\ntype = \"desktop\"\nenabled = false\n")
 	h.Write(h.Dirs.Journal(), h.Read("../faults/testdata/v1/journal.db"))
@@ -37,14 +39,19 @@ func BenchmarkScaleReport(b *testing.B) {
 		"report": "report", "log-n": "log -n 20", "log-since": "log --since 1m", "log-agent": "log --agent agent7 -n 20",
 		"log-trigger": "log --trigger stalled", "log-grep": "log --grep nowhere",
 	} {
-		var times []time.Duration
+		var times, cpuTimes []int64
 		for range runs {
-			began := time.Now()
-			h.Must(strings.Fields(line)...)
-			times = append(times, time.Since(began))
+			command, began := h.Command("wakerelay", strings.Fields(line)...), time.Now()
+			if result := h.Exec(command); result.Code != 0 {
+				b.Fatalf("%s: %+v", line, result)
+			}
+			times = append(times, time.Since(began).Milliseconds())
+			cpuTimes = append(cpuTimes, (command.ProcessState.UserTime() + command.ProcessState.SystemTime()).Milliseconds())
 		}
 		slices.Sort(times)
-		b.ReportMetric(float64(times[runs/2].Milliseconds()), name+"-ms")
+		slices.Sort(cpuTimes)
+		b.ReportMetric(float64(times[runs/2]), name+"-ms")
+		b.ReportMetric(float64(cpuTimes[runs/2]), name+"-cpu-ms")
 	}
 	b.ReportMetric(0, "ns/op")
 }
