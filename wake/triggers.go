@@ -23,6 +23,8 @@ const (
 	TriggerSubagentComplete Trigger = "subagent_complete"
 	TriggerToolUsed         Trigger = "tool_used"
 	TriggerGuardDenied      Trigger = "guard_denied"
+	// TriggerHostLost is another host of the fleet that has fallen silent.
+	TriggerHostLost Trigger = "host_lost"
 	// TriggerNotice is a message for people from an orchestrator, or a test.
 	TriggerNotice Trigger = "notice"
 	// TriggerLooping is an agent whose same tool call has failed five times in a row.
@@ -80,6 +82,7 @@ var triggers = [...]struct {
 	{TriggerSessionStart, Defaults{Status: StatusSessionStart, Noise: "a session's start"}},
 	{TriggerSessionEnd, Defaults{Status: StatusSessionEnd}},
 	{TriggerSessionLost, Defaults{Status: StatusSessionLost}},
+	{TriggerHostLost, Defaults{Status: StatusHostLost}},
 	{TriggerStalled, Defaults{Status: StatusStalled}},
 	{TriggerSubagentComplete, Defaults{Status: StatusSubagentComplete, Noise: "a subagent's stop"}},
 	{TriggerToolUsed, Defaults{Status: StatusToolUsed, Noise: "tool use"}},

@@ -21,6 +21,7 @@ const (
 	StatusSessionStart     Status = "session_start"
 	StatusSessionEnd       Status = "session_end"
 	StatusSessionLost      Status = "session_lost"
+	StatusHostLost         Status = "host_lost"
 	StatusStalled          Status = "stalled"
 	StatusSubagentComplete Status = "subagent_complete"
 	StatusToolUsed         Status = "tool_used"
@@ -39,7 +40,7 @@ func Statuses() []Status {
 		StatusTaskComplete, StatusReviewComplete, StatusQuestion, StatusPlanReady, StatusPermission,
 		StatusLimitReached, StatusAPIError, StatusAPIOverloaded, StatusAnswered, StatusAttention,
 		StatusToolFailure, StatusInterrupted, StatusCompacting, StatusSessionStart, StatusSessionEnd,
-		StatusSessionLost, StatusStalled, StatusSubagentComplete, StatusToolUsed, StatusGuardDenied,
+		StatusSessionLost, StatusHostLost, StatusStalled, StatusSubagentComplete, StatusToolUsed, StatusGuardDenied,
 		StatusNotice, StatusSent, StatusCompacted, StatusLooping,
 		StatusStartupBlocked, StatusLifecycle,
 	}

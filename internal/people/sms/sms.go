@@ -94,7 +94,7 @@ func KindOf(w wake.Wake) Kind {
 		return Done
 	case wake.StatusQuestion, wake.StatusPlanReady, wake.StatusPermission, wake.StatusAttention, wake.StatusStalled, wake.StatusStartupBlocked:
 		return Waiting
-	case wake.StatusAPIError, wake.StatusAPIOverloaded, wake.StatusLimitReached, wake.StatusToolFailure, wake.StatusSessionLost:
+	case wake.StatusAPIError, wake.StatusAPIOverloaded, wake.StatusLimitReached, wake.StatusToolFailure, wake.StatusSessionLost, wake.StatusHostLost:
 		return Error
 	case wake.StatusNotice:
 		return Notice

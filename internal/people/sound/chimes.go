@@ -32,6 +32,7 @@ func tunes() map[wake.Status]tune {
 		wake.StatusCompacting:       {[]int{12, 7, 12}, quick},
 		wake.StatusSessionStart:     {[]int{-2, 5}, even},
 		wake.StatusSessionEnd:       {[]int{5, -2}, even},
+		wake.StatusHostLost:         {[]int{6, -6, 0, -6}, slow},
 		wake.StatusSessionLost:      {[]int{6, 0, -6}, slow},
 		wake.StatusStalled:          {[]int{-2, -2, -2}, slow},
 		wake.StatusSubagentComplete: {[]int{15, 19, 22}, quick},
