@@ -45,7 +45,7 @@ func readPanel(s *program.Screen, rows []row) {
 
 // withoutClosingRule drops the rule that carries a session's name below a panel.
 func withoutClosingRule(rows []row) []row {
-	if last := lastIndex(rows, func(r row) bool { return !r.blank() }); last >= 0 && rows[last].edge() && !rows[last].rule() {
+	if last := lastIndex(rows, func(r row) bool { return !r.blank() }); last >= 0 && rows[last].titled() {
 		return rows[:last]
 	}
 	return rows

@@ -18,7 +18,7 @@ type inputBox struct{ top, bottom int }
 
 func findInput(rows []row) (inputBox, bool) {
 	bottom := lastIndex(rows, row.edge)
-	top := lastIndex(rows[:max(bottom, 0)], row.edge)
+	top := lastIndex(rows[:max(bottom, 0)], func(r row) bool { return r.edge() || r.titled() && !hasAnyPrefix(r.text, cursor, "!") })
 	if top < 0 || bottom-top < 2 || !strings.HasPrefix(rows[bottom].text, "─") {
 		return inputBox{}, false
 	}

@@ -44,6 +44,9 @@ func (r row) edge() bool {
 	return strings.HasPrefix(r.text, "─") && strings.HasSuffix(r.text, "─") || strings.HasPrefix(r.text, "▔▔▔")
 }
 
+// titled is true for the rule that carries a session's name. A long name leaves only its last cell.
+func (r row) titled() bool { return r.indent() <= 1 && !r.rule() && strings.HasSuffix(r.text, " ─") }
+
 // dashed is true for the rules around a dialog's command, diff or plan.
 func (r row) dashed() bool { return !r.blank() && strings.Trim(r.text, " ╌") == "" }
 

@@ -53,6 +53,17 @@ func TestScrolledDrafts(t *testing.T) {
 	}
 }
 
+func TestANameThatFillsTheRule(t *testing.T) {
+	const title = " a very long title that will never fi… ─\n"
+	_, untitled, _ := strings.Cut(box("ends in ─"), "\n")
+	if s := read(title + untitled); !s.Input || s.Draft != "ends in ─" {
+		t.Errorf("the input reads as %q", summary(s))
+	}
+	if s := read(current(t, "permission") + title); s.Dialog == nil {
+		t.Errorf("the dialog reads as %q", summary(s))
+	}
+}
+
 func TestTinyPanesTakeOneRow(t *testing.T) {
 	tiny, roomy := read(box("")), read(current(t, "idle"))
 	if tiny.Obstacle("go on") != "" || !strings.Contains(tiny.Obstacle("two\nrows"), "too small") || roomy.Obstacle("two\nrows") != "" {

@@ -138,7 +138,7 @@ func TestVimModeOfTheRealClient(t *testing.T) {
 			for _, file := range []string{s.home.Dir + "/.claude.json", s.home.Dir + "/.claude/settings.json"} {
 				s.home.Write(file, `{"editorMode":"vim",`+s.home.Read(file)[1:])
 			}
-			s.start(map[testrig.Client]string{testrig.Current: " --name 'a title that is long enough to fill much of the rule'"}[client])
+			s.start(map[testrig.Client]string{testrig.Current: " --name '" + words(20) + "'"}[client])
 			s.home.Model().Hold("wait", "Too late.")
 			for _, normal := range []bool{false, true} {
 				usesEveryVerb(s, normal)
