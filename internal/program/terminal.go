@@ -29,6 +29,10 @@ type Habits struct {
 	CommandPrefix string
 	// Clear is the command that starts a new conversation.
 	Clear string
+	// ClearsSilently is true if the program reports the new conversation only with its first prompt.
+	ClearsSilently bool
+	// KeysAnswerAll is true if questions and plans can be answered by keys too, and not only permissions.
+	KeysAnswerAll bool
 	// ShellKey, as the input's first character, makes the rest a shell command. It is empty if there is no such mode.
 	ShellKey pane.Key
 	// EraseRow takes the last row out of the input. These keys must do nothing in a dialog.
@@ -38,6 +42,14 @@ type Habits struct {
 	InsertKey pane.Key
 	// Bindings reads the user's own keys for the client that writes this transcript. If it is nil, UsualBindings hold.
 	Bindings func(transcript string) Bindings
+}
+
+// KeysAnswer is true for a prompt whose dialog can be told from others, and settled by keys.
+func (h Habits) KeysAnswer(p wake.Prompt) bool {
+	if p.Kind == wake.PromptPermission {
+		return p.ToolName != ""
+	}
+	return h.KeysAnswerAll
 }
 
 // Bindings are the keys that a user can change. Each is pressed in order, and is empty if no key that can be sent does the job.
@@ -115,6 +127,10 @@ type Dialog struct {
 	Editing bool
 	// ReasonKey opens a text field in the selected option. It is empty if that has none.
 	ReasonKey pane.Key
+	// ReasonFollows is true when a refusal ends the turn and has no field for its reason, which is then sent as a prompt.
+	ReasonFollows bool
+	// Question is the index of the question that is shown.
+	Question int
 	// SubmitKey finishes this step of the dialog, where Enter would not.
 	SubmitKey pane.Key
 	// Reviewing is true at a last step that only shows the answers before they are sent.
@@ -138,7 +154,7 @@ type Option struct {
 	Meaning Meaning
 }
 
-// Meaning is what an option of a permission dialog does.
+// Meaning is what an option of a dialog does.
 type Meaning int
 
 // The meanings. An option that does anything else has none.
@@ -149,6 +165,8 @@ const (
 	AllowsAlways
 	// Refuses denies the call.
 	Refuses
+	// TakesText answers a question in the user's own words.
+	TakesText
 )
 
 // Shows is true when the open dialog is this prompt.

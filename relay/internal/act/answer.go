@@ -70,7 +70,7 @@ func (t *answering) begin(request control.AnswerRequest) error {
 		return err
 	}
 	if t.answer, err = checkReply(w.Prompt, t.prompt.Remembers, request.Reply); err == nil {
-		t.state.Apply(t.agent.Handle, agents.AnswerBegun{PromptID: t.prompt.ID, By: request.By})
+		t.state.Apply(t.agent.Handle, agents.AnswerBegun{PromptID: t.prompt.ID, By: request.By, Denies: t.answer.Deny && !t.prompt.Mailbox})
 	}
 	return err
 }
@@ -147,13 +147,16 @@ func (t *answering) pressKeys(ctx context.Context) error {
 	if err := t.state.Update(func() (err error) {
 		_, target, err = t.stillTarget(handle, locked)
 		if err = errors.Join(t.refuseIfSettled(), err); err == nil {
-			t.state.Apply(handle, agents.TypingBegun{PromptID: t.prompt.ID, Keyed: t.credit})
+			t.state.Apply(handle, agents.TypingBegun{Typist: t.credit.By + " (answer)", PromptID: t.prompt.ID, Keyed: t.credit})
 		}
 		return err
 	}); err != nil {
 		return err
 	}
-	err := steer.AnswerDialog(t.state.Lifetime, target, t.asked, *t.credit.Reply)
+	reply := *t.credit.Reply
+	reply.Replies = t.answer.Replies
+	err := steer.AnswerDialog(t.state.Lifetime, target, t.asked, reply)
+	t.intake.Drain() // What the keys have caused is heard while this answer is still on its way.
 	if err == nil {
 		t.outcome = &t.credit
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/internal/storage/journal"
 	"github.com/wakerelay/wakerelay/wake"
 )
@@ -57,9 +58,9 @@ func (a *Agent) promptActions(w *wake.Wake, p *journal.Prompt) []string {
 	return slices.Concat(flags, a.sends("esc", "snapshot"))
 }
 
-// Answerable is true when `answer` has a way in: a hook that waits, or the keys of a permission dialog.
+// Answerable is true when `answer` has a way in: a hook that waits, or the keys of its dialog.
 func (a *Agent) Answerable(prompt *wake.Prompt, p *journal.Prompt) bool {
-	return p.Mailbox || a.Origin.Pane != nil && !a.limits.noChoosing && prompt.Kind == wake.PromptPermission && prompt.ToolName != ""
+	return p.Mailbox || a.Origin.Pane != nil && !a.limits.noChoosing && program.Habits{KeysAnswerAll: a.limits.keysAnswerAll}.KeysAnswer(*prompt)
 }
 
 func replyFlags(questions []wake.Question) []string {

@@ -7,10 +7,14 @@ import (
 )
 
 // AnswerBegun makes this the one answer that is on its way to a prompt.
-type AnswerBegun struct{ PromptID, By string }
+type AnswerBegun struct {
+	PromptID, By string
+	// Denies is true for a refusal that goes by keys, which may end the turn.
+	Denies bool
+}
 
 func (e AnswerBegun) apply(s *step) {
-	s.Answers = append(s.Answers, Answer{PromptID: e.PromptID, By: e.By})
+	s.Answers = append(s.Answers, Answer{PromptID: e.PromptID, By: e.By, Denies: e.Denies})
 }
 
 // AnswerPosted is an answer that is about to go into the prompt's mailbox.

@@ -35,6 +35,7 @@ type Agent struct {
 // Answer is what has been heard of a prompt since an answer to it began.
 type Answer struct {
 	PromptID, By string
+	Denies       bool
 	// Taken is true once the waiting hook has handed the answer to the client.
 	Taken bool
 	// Ended is how the prompt ended, and Chosen is what the client recorded for a question.

@@ -8,12 +8,16 @@ import (
 	"github.com/wakerelay/wakerelay/internal/program"
 )
 
-// limits is what an agent's program does not let the relay do in its pane. The zero value has none.
-type limits struct{ noTyping, noClearing, noChoosing bool }
+// limits is what an agent's program does not let the relay do in its pane. The zero value lets it type, and answer permissions by keys.
+type limits struct {
+	noTyping, noClearing, noChoosing bool
+	keysAnswerAll                    bool
+}
 
 // limitsOf follows from what the adapter states.
 func limitsOf(adapter program.Adapter) limits {
-	return limits{noTyping: !adapter.Can.Type, noClearing: adapter.Terminal.Habits().Clear == "", noChoosing: !adapter.Can.AnswerByKeys}
+	habits := adapter.Terminal.Habits()
+	return limits{noTyping: !adapter.Can.Type, noClearing: habits.Clear == "", noChoosing: !adapter.Can.AnswerByKeys, keysAnswerAll: habits.KeysAnswerAll}
 }
 
 // Limited is the agent with the limits of its program.

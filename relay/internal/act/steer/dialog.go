@@ -17,10 +17,10 @@ import (
 // maxReason keeps a reason short enough to be read back from the dialog's text field.
 const maxReason = 700
 
-// AnswerDialog answers a permission dialog by keys, where no hook may wait for the answer.
+// AnswerDialog answers a dialog by keys, where no hook may wait for the answer. Each of the replies is a label or free text.
 // With no dialog at all it wraps fleet.ErrSettled; with something else in front, which this one may be behind, ErrNotNow.
 func AnswerDialog(ctx context.Context, a Agent, p wake.Prompt, r fleet.Reply) error {
-	if p.Kind != wake.PromptPermission || p.ToolName == "" {
+	if !a.Terminal.Habits().KeysAnswer(p) {
 		return errors.New("only a permission that names its tool can be answered by keys; see `wakerelay send AGENT snapshot`, then choose")
 	}
 	d := newDriver(a)
@@ -35,11 +35,10 @@ func AnswerDialog(ctx context.Context, a Agent, p wake.Prompt, r fleet.Reply) er
 	case v.Input && v.Inline() == nil || v.Dialog.Editing:
 		return notNow("a person is typing: %s", v)
 	}
-	option, err := optionFor(v, r.Decision)
-	if err != nil {
-		return err
+	if r.Decision == fleet.Respond {
+		return d.answerQuestions(ctx, v, p, r.Replies)
 	}
-	key, err := optionKey(v, option.Number)
+	option, key, err := keyFor(v, r.Decision)
 	if err != nil {
 		return err
 	}
@@ -49,13 +48,48 @@ func AnswerDialog(ctx context.Context, a Agent, p wake.Prompt, r fleet.Reply) er
 	if v.Inline() != nil {
 		return d.answerInline(ctx, v, key)
 	}
-	if reason := plain.Clip(plain.Line(r.Reason), maxReason); r.Decision == fleet.Deny && reason != "" {
+	follows := r.Decision == fleet.Deny && v.Dialog.ReasonFollows
+	if reason := plain.Clip(plain.Line(r.Reason), maxReason); r.Decision == fleet.Deny && reason != "" && !follows && key != pane.Escape {
 		if key, err = d.writeReason(ctx, v, p, option, reason); err != nil {
 			return err
 		}
 	}
-	_, err = d.step(ctx, key, func(v view) bool { return v.readable() && !v.Shows(p) })
+	if _, err = d.step(ctx, key, func(v view) bool { return v.readable() && !v.Shows(p) }); err != nil || !follows {
+		return err
+	}
+	if err := d.followWith(ctx, cmp.Or(fleet.AsTyped(r.Reason), "The user denied this.")); err != nil {
+		return fmt.Errorf("%w: it was denied, which ended the turn, but the reason was not sent: %s", fleet.ErrUnconfirmed, err.Error())
+	}
+	return nil
+}
+
+// followWith submits the reason for a refusal as a prompt, so that the agent goes on.
+func (d *driver) followWith(ctx context.Context, reason string) error {
+	if d.isLocal(reason) {
+		reason = "The reason: " + reason // It must not run as a command.
+	}
+	_, _ = d.await(ctx, effectTime, func(v view) bool { return v.Dialog != nil || v.Input && !v.Busy })
+	before, err := d.enterText(ctx, reason, nil)
+	if err == nil {
+		err = d.press(ctx, d.bindings.Submit...)
+	}
+	if err == nil {
+		_, err = d.await(ctx, effectTime, changedFrom(before))
+	}
 	return err
+}
+
+// keyFor finds the key that carries out a decision. A question has no option that refuses it.
+func keyFor(v view, decision fleet.Decision) (program.Option, pane.Key, error) {
+	if v.Dialog.Kind == wake.PromptQuestion && decision == fleet.Deny {
+		return program.Option{}, pane.Escape, nil
+	}
+	option, err := optionFor(v, decision)
+	if err != nil {
+		return option, "", err
+	}
+	key, err := optionKey(v, option.Number)
+	return option, key, err
 }
 
 // answerInline picks an option of the inline dialog in v. It works beside a draft, and has no field for a reason.
@@ -74,7 +108,7 @@ func optionFor(v view, decision fleet.Decision) (program.Option, error) {
 	return program.Option{}, fmt.Errorf("the dialog has no option for --%s: %s", decision, listOptions(v))
 }
 
-// writeReason fills the text field of the refusing option, if it has one, and returns the key that then denies.
+// writeReason fills the text field of an option, if it has one, and returns the key that then chooses it.
 func (d *driver) writeReason(ctx context.Context, v view, p wake.Prompt, no program.Option, reason string) (pane.Key, error) {
 	// Each step checks that the dialog is still this one, as a person may answer it meanwhile.
 	then := func(done func(view) bool) func(view) bool {
@@ -103,7 +137,7 @@ func (d *driver) writeReason(ctx context.Context, v view, p wake.Prompt, no prog
 		})))
 	}
 	if !onRefusal() {
-		return "", unconfirmed("the denial was begun, but not sent", v, err)
+		return "", unconfirmed("the answer was begun, but not sent", v, err)
 	}
 	return pane.Enter, nil
 }

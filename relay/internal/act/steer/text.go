@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -169,12 +170,18 @@ func (d *driver) clearThen(ctx context.Context, c Command) error {
 	}
 	waiting, cancel := context.WithTimeout(ctx, effectTime)
 	defer cancel()
-	if d.witness.Cleared(waiting) != nil {
+	if !d.habits.ClearsSilently && d.witness.Cleared(waiting) != nil {
 		v, err = d.look(ctx)
 		return d.eraseUnsent(ctx, d.habits.Clear, unconfirmed(d.habits.Clear+" was sent, but the agent reported no new session, so the text was not", v, err))
 	}
 	// Other tools' hooks for the new session may still run.
-	_, _ = d.await(ctx, effectTime, func(v view) bool { return v.Input && !v.Busy && !v.DraftSpells(d.habits.Clear) })
+	emptied := func(v view) bool { return v.Input && !v.Busy && !v.DraftSpells(d.habits.Clear) }
+	if d.habits.ClearsSilently {
+		// Only the screen shows that the old conversation has gone. One that was empty already looks no different.
+		earlier := v.lines[:max(len(v.lines)-1, 0)]
+		_, _ = d.await(ctx, drawTime, lasting(func(now view) bool { return emptied(now) && !slices.Equal(now.lines, earlier) }))
+	}
+	_, _ = d.await(ctx, effectTime, emptied)
 	if err = d.typeText(ctx, fleet.AsTyped(c.Text), nil); errors.Is(err, fleet.ErrNotNow) {
 		// Not ErrNotNow any more: trying the whole command again would clear again.
 		return errors.New("the session was cleared, but the text was not sent: " + err.Error())
