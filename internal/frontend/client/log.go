@@ -52,7 +52,7 @@ type Logged struct {
 func (l Logged) Line() string {
 	s := l.Session
 	return strings.TrimRight(fmt.Sprintf("%s  %s  %-17s  %-18s  %s  %s", l.Timestamp.Local().Format("Jan 02 15:04:05"), l.ID, s.Handle, l.Trigger,
-		plain.Line("["+s.AgentID+" "+s.GitBranch+" "+s.FolderName()+"]"), plain.Line(l.summary()+l.fate())), " ")
+		plain.Line("["+s.AgentID+" "+cmp.Or(s.GitBranch, "-")+" "+cmp.Or(s.FolderName(), "-")+"]"), plain.Line(l.summary()+l.fate())), " ")
 }
 
 func (l Logged) summary() string {

@@ -66,7 +66,7 @@ func (l *ledger) report() (fleet.Report, error) {
 		return report, err
 	}
 	for _, agent := range agents {
-		if agent.State == wake.StateTerminated && l.accounts[agent.Handle] == nil {
+		if agent.State == wake.StateTerminated && l.accounts[agent.Handle] == nil && !agent.NeedsSomeone() {
 			continue
 		}
 		waiting, err := l.addPresent(agent)
