@@ -12,6 +12,7 @@ import (
 	"runtime"
 	"time"
 
+	"github.com/wakerelay/wakerelay/internal/fleet/names"
 	"github.com/wakerelay/wakerelay/internal/storage/spool"
 	"github.com/wakerelay/wakerelay/internal/system/display"
 	"github.com/wakerelay/wakerelay/internal/text/plain"
@@ -57,6 +58,9 @@ func Pane(ctx context.Context, ref pane.Ref) error {
 
 // Agent shows the agent's pane in an attached client, and raises the window that holds that client.
 func Agent(ctx context.Context, origin spool.Origin, session wake.Session, config *registry.Config) error {
+	if names.IsRemote(session.Handle) {
+		return fmt.Errorf("it runs on %s, so it has no pane on this machine", session.Host)
+	}
 	ctx, cancel := context.WithTimeout(ctx, focusTimeout)
 	defer cancel()
 	var in terminal

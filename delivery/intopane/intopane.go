@@ -53,15 +53,21 @@ func (destination) Traits() delivery.Traits {
 
 // Decline keeps the orchestrator from waking itself for ever.
 func (d destination) Decline(w wake.Wake) string {
-	if !w.Session.Headless && names.Selects(d.target, w.Session) {
+	if !w.Session.Headless && d.mayBeOn(w.Session) && names.Selects(d.target, w.Session) {
 		return "it is the orchestrator's own wake"
 	}
 	return ""
 }
 
+// mayBeOn keeps another host from getting the wakes by giving one of its agents the orchestrator's name.
+func (d destination) mayBeOn(session wake.Session) bool {
+	_, host := names.SplitHost(d.target)
+	return !names.IsRemote(session.Handle) || host == session.Host
+}
+
 func (d destination) Deliver(ctx context.Context, m delivery.Message) delivery.Result {
 	// A headless run in the orchestrator's folder can share its name, and has no pane.
-	agents := slices.DeleteFunc(d.setup.Relay.Agents(), func(a fleet.Agent) bool { return a.Headless })
+	agents := slices.DeleteFunc(d.setup.Relay.Agents(), func(a fleet.Agent) bool { return a.Headless || !d.mayBeOn(a.Session) })
 	target, err := fleet.Find(agents, d.target)
 	if err == nil && target.State != wake.StateIdle && target.State != wake.StateError {
 		err = fmt.Errorf("%s is %s; its wakes wait until it is idle", target.Handle, target.State)

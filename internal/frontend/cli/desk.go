@@ -13,6 +13,7 @@ import (
 	"github.com/wakerelay/wakerelay/focus"
 	"github.com/wakerelay/wakerelay/internal/fleet"
 	"github.com/wakerelay/wakerelay/internal/fleet/control"
+	"github.com/wakerelay/wakerelay/internal/fleet/names"
 	"github.com/wakerelay/wakerelay/internal/text/plain"
 )
 
@@ -38,7 +39,7 @@ func (a *App) focusCommand() *cobra.Command {
 			}
 			var agent fleet.Agent
 			if next {
-				agent, err = longestWaiting(status.Agents)
+				agent, err = longestWaiting(slices.DeleteFunc(status.Agents, func(a fleet.Agent) bool { return names.IsRemote(a.Handle) }))
 			} else {
 				agent, err = fleet.Find(status.Agents, args[0])
 			}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/wakerelay/wakerelay/delivery"
 	"github.com/wakerelay/wakerelay/internal/fleet"
+	"github.com/wakerelay/wakerelay/internal/fleet/names"
 	"github.com/wakerelay/wakerelay/internal/system/logfile"
 	"github.com/wakerelay/wakerelay/internal/text/plain"
 	"github.com/wakerelay/wakerelay/registry"
@@ -115,7 +116,11 @@ func (words wording) label(session wake.Session) string {
 
 // name is the agent_id that a terminal shows, and the label, which tells apart the agents that share one. Commands take both.
 func name(session wake.Session) string {
-	return cmp.Or(join(separator, slices.Compact([]string{short(session.AgentID), short(session.Label)})...), short(session.Handle))
+	id := short(session.AgentID)
+	if _, host := names.SplitHost(session.Handle); host != "" && id != host {
+		id = names.OnHost(id, host)
+	}
+	return cmp.Or(join(separator, slices.Compact([]string{id, short(session.Label)})...), short(session.Handle))
 }
 
 func short(text string) string {

@@ -53,7 +53,7 @@ func (o *Outbox) Notify(_ context.Context, request control.NotifyRequest) (id st
 			notice.Session, notice.State, notice.Origin = a.Session, a.State, a.Origin
 		}
 		id = notice.ID
-		o.publish(notice)
+		o.state.Apply(notice.Session.Handle, agents.Passed{Outcome: agents.Outcome{Wake: notice}})
 		return nil
 	})
 	return id, err
