@@ -98,10 +98,10 @@ func (a *App) forEach(agents []fleet.Agent, act func(fleet.Agent) (line string, 
 			unconfirmed++
 		}
 	})
-	switch {
-	case failed == 0:
+	switch failed {
+	case 0:
 		return nil
-	case failed == unconfirmed:
+	case unconfirmed:
 		return fmt.Errorf("%w for %d of %d agents", fleet.ErrUnconfirmed, failed, len(agents))
 	}
 	return fmt.Errorf("it failed for %d of %d agents", failed, len(agents))
