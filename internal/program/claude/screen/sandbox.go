@@ -21,7 +21,7 @@ func readSandboxQuestion(s *program.Screen, rows []row) {
 	// The client colours the corner apart from the words, which tells its question from a quotation of one.
 	coloured := rows[len(rows)-1].styled != rows[len(rows)-1].text
 	start := lastIndex(rows, func(r row) bool {
-		return strings.HasPrefix(r.trimmed(), "╭ Allow ") && !(coloured && strings.Contains(r.styled, "╭ Allow "))
+		return strings.HasPrefix(r.trimmed(), "╭ Allow ") && (!coloured || !strings.Contains(r.styled, "╭ Allow "))
 	})
 	if start < 0 {
 		return
