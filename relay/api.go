@@ -28,6 +28,10 @@ func (r *relay) handler(serving context.Context, quit func()) http.Handler {
 	control.Answer.Handle(mux, acting(r, nothing(r.actor.Answer)))
 	control.Send.Handle(mux, acting(r, r.actor.Send))
 	control.Ack.Handle(mux, acting(r, nothing(r.actor.Ack)))
+	control.Start.Handle(mux, acting(r, r.actor.Start))
+	control.Restart.Handle(mux, acting(r, r.actor.Restart))
+	control.End.Handle(mux, acting(r, r.actor.End))
+	control.Claim.Handle(mux, r.actor.Claim)
 	control.Mute.Handle(mux, acting(r, r.actor.Mute))
 	control.Name.Handle(mux, acting(r, r.actor.Name))
 	control.Retry.Handle(mux, acting(r, r.outbox.Retry))
@@ -72,6 +76,9 @@ func (r *relay) sync(ctx context.Context, request control.SyncRequest) (synced c
 	if request.Agents {
 		r.intake.CheckAgents(ctx)
 		r.intake.CheckDialogs(ctx, func(*agents.Agent) bool { return true })
+	}
+	if request.Places != nil {
+		r.intake.Discover(ctx, request.Places)
 	}
 	r.View(func() {
 		synced, err = control.Synced{PID: os.Getpid(), Version: install.Version, Revision: r.Revision(), Problems: r.intake.Problems()}, r.Broken()

@@ -47,6 +47,9 @@ func (r *relay) inUse() []string {
 	var ids []string
 	for _, a := range r.Agents.All() {
 		ids = append(append(ids, a.OpenPrompts...), a.Held, a.Deciding)
+		if a.Unsettled() {
+			ids = append(ids, a.LastWake)
+		}
 	}
 	return ids
 }
@@ -58,7 +61,7 @@ func (r *relay) tidy() {
 		for _, a := range r.Agents.All() {
 			if a.Living() {
 				living = append(living, a.SessionID)
-			} else if time.Since(a.Since) > journal.Lately {
+			} else if time.Since(a.Since) > journal.Lately && !a.Unsettled() {
 				r.Agents.Forget(a.Handle)
 				r.intake.Forget(a.Handle)
 				r.outbox.Forget(a.Handle)

@@ -73,7 +73,7 @@ func (a Agent) NeedsSomeone() bool {
 	case wake.StateIdle, wake.StateError:
 		return a.LastWake != "" && !a.Attended
 	}
-	return (a.Status == wake.StatusStalled || a.Status == wake.StatusLooping) && !a.Attended
+	return (a.Lost() || a.Status == wake.StatusStalled || a.Status == wake.StatusLooping) && !a.Attended
 }
 
 // Age is a duration in its largest unit, such as "12s", "5m" or "3h".

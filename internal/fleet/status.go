@@ -29,6 +29,8 @@ func (a Agent) StateWord() string {
 		return "lost"
 	case state == wake.StateTerminated:
 		return "ended"
+	case a.Unheard != "" && a.Unheard != Ready:
+		return string(a.Unheard)
 	case state == wake.StateAwaitingInput && a.Status == wake.StatusPlanReady:
 		return "plan"
 	case state == wake.StateAwaitingInput:

@@ -1,6 +1,11 @@
 package control
 
 import (
+	"fmt"
+	"strings"
+
+	"github.com/wakerelay/wakerelay/internal/fleet"
+	"github.com/wakerelay/wakerelay/internal/fleet/names"
 	"github.com/wakerelay/wakerelay/internal/system/proc"
 	"github.com/wakerelay/wakerelay/pane"
 )
@@ -87,4 +92,23 @@ type Execution struct {
 	// Command begins with the program's path.
 	Command []string `json:"command"`
 	Env     []string `json:"env"`
+}
+
+// Check finds mistakes of usage.
+func (r StartRequest) Check() error {
+	if err := names.Check(r.Name); err != nil || r.Prompt == "" {
+		return err
+	}
+	if err := fleet.CheckSend(fleet.VerbType, r.Prompt); err != nil {
+		return fmt.Errorf("the prompt cannot be typed: %w", err)
+	}
+	return nil
+}
+
+// Omission is a sentence about what a restart leaves out. It is empty if that is nothing.
+func (l Launched) Omission() string {
+	if len(l.LeftOut) == 0 {
+		return ""
+	}
+	return "A restart leaves out " + strings.Join(l.LeftOut, ", ") + ", which may hold a secret; the path of a file would be kept."
 }

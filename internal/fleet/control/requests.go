@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/wakerelay/wakerelay/internal/fleet"
+	"github.com/wakerelay/wakerelay/internal/fleet/discover"
 	"github.com/wakerelay/wakerelay/internal/system/proc"
 )
 
@@ -40,6 +41,8 @@ type Revision int64
 // SyncRequest asks, with Agents, for a look at each agent's process, transcript and open dialog too.
 type SyncRequest struct {
 	Agents bool `json:"agents,omitempty"`
+	// Places asks for a search for agents that no hook has spoken for, in these multiplexers too.
+	Places []discover.Place `json:"places,omitempty"`
 	// Damage is a reader's report that the journal is corrupt, in a part that the relay may never read.
 	Damage string `json:"damage,omitempty"`
 }

@@ -61,7 +61,7 @@ func (a *App) Root() *cobra.Command {
 	}{
 		{"Set up:", slices.Concat(a.setupCommands(), a.guardCommands())},
 		{"Watch:", slices.Concat(a.readCommands(), a.boardCommands())},
-		{"Act:", a.actCommands()},
+		{"Act:", slices.Concat(a.actCommands(), a.lifecycleCommands())},
 		{"Reach people:", slices.Concat(a.deskCommands(), a.smsCommands())},
 		{"The relay:", a.relayCommands()},
 	} {

@@ -28,7 +28,11 @@ func (a *App) statusCommand() *cobra.Command {
   tmux set -g status-right '#(wakerelay status --line)'`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			status, err := a.client().Status(command.Context())
+			read := a.client().Status
+			if oneLine {
+				read = a.client().KnownStatus
+			}
+			status, err := read(command.Context())
 			switch {
 			case err != nil:
 				return err
@@ -125,6 +129,11 @@ func printStatus(out io.Writer, status fleet.Status) error {
 		relay = fmt.Sprint("running, pid ", status.RelayPID)
 	}
 	fmt.Fprintln(table, "\nRelay:", relay)
+	for _, agent := range status.Agents {
+		if agent.Unheard == fleet.NoHooks && agent.State != wake.StateTerminated {
+			fmt.Fprintf(table, "%s runs without the hooks: %s.\n", agent.Handle, fleet.NoHooksRemedy)
+		}
+	}
 	for _, problem := range status.Problems {
 		fmt.Fprintln(table, "Problem:", plain.Line(problem))
 	}

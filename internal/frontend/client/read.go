@@ -110,7 +110,17 @@ func (c Client) follow(ctx, starting context.Context, look func(*journal.Reader)
 
 // Status checks each agent first, so that none is shown in a state that it has left. Those that need someone come first.
 func (c Client) Status(ctx context.Context) (fleet.Status, error) {
-	synced, syncErr := c.sync(ctx, control.SyncRequest{Agents: true})
+	synced, err := c.syncAndDiscover(ctx)
+	return c.statusAfter(ctx, synced, err)
+}
+
+// KnownStatus is Status without the search for agents that no hook has spoken for, which it leaves to the watchdog.
+func (c Client) KnownStatus(ctx context.Context) (fleet.Status, error) {
+	synced, err := c.sync(ctx, control.SyncRequest{Agents: true})
+	return c.statusAfter(ctx, synced, err)
+}
+
+func (c Client) statusAfter(ctx context.Context, synced control.Synced, syncErr error) (fleet.Status, error) {
 	status, err := c.StoredStatus(ctx)
 	status.RelayPID, status.Problems = synced.PID, append(status.Problems, synced.Problems...)
 	if frozen, is := errors.AsType[frozenError](syncErr); is {
@@ -139,7 +149,7 @@ func (c Client) StoredStatus(ctx context.Context) (fleet.Status, error) {
 		agents, agentsErr := reader.Agents()
 		for _, agent := range agents {
 			// This holds even when no relay can run.
-			if agent.State != wake.StateTerminated && agent.Origin.Process.Gone() {
+			if agent.State != wake.StateTerminated && agent.Gone() {
 				agent.State, agent.OpenPrompts = wake.StateTerminated, nil
 			}
 			status.Agents = append(status.Agents, agent.Agent)

@@ -32,6 +32,7 @@ type agent struct {
 	State           wake.State            `json:"state"`
 	Since           time.Time             `json:"since" jsonschema:"when the state began"`
 	NeedsSomeone    bool                  `json:"needs_someone" jsonschema:"it will not go on by itself, and nobody has dealt with it"`
+	Unheard         fleet.Unheard         `json:"unheard,omitempty" jsonschema:"set until a hook has spoken for it; with no hooks it gives no wakes"`
 	Cwd             string                `json:"cwd"`
 	Folder          string                `json:"folder,omitempty" jsonschema:"where it was started"`
 	Task            string                `json:"task,omitempty" jsonschema:"the prompt that began its turn"`
@@ -59,7 +60,7 @@ func (t tools) listAgents(ctx context.Context, _ struct{}) (agentList, error) {
 		listed := agent{
 			Handle: a.Handle, AgentID: a.AgentID, You: a.Handle == own.Handle, State: a.State, Since: a.Since, NeedsSomeone: a.NeedsSomeone(),
 			Cwd: a.Cwd, Folder: a.Folder, Task: a.Task, GitBranch: a.GitBranch, TmuxSessionName: a.TmuxSessionName, Pane: a.Pane,
-			LastWake: a.LastWake, Status: a.Status, LastLine: a.LastLine, ContextPressure: a.ContextPressure, Mute: a.Mute,
+			LastWake: a.LastWake, Status: a.Status, LastLine: a.LastLine, ContextPressure: a.ContextPressure, Mute: a.Mute, Unheard: a.Unheard,
 		}
 		for _, id := range a.OpenPrompts {
 			record, showErr := t.client.StoredRecord(ctx, id)

@@ -19,7 +19,7 @@ func TestEveryToolIsDescribedAndTyped(t *testing.T) {
 		}
 		names = append(names, tool.Name)
 	}
-	if slices.Sort(names); strings.Join(names, " ") != "ack answer list_agents log mute name notify report send show snapshot wait_for_wake" {
+	if slices.Sort(names); strings.Join(names, " ") != "ack answer end list_agents log mute name notify report restart send show snapshot start wait_for_wake" {
 		t.Error(names)
 	}
 }
@@ -33,6 +33,14 @@ func TestRefusalsSayWhy(t *testing.T) {
 		{"wait_for_wake", `{"timeout_seconds":-1}`, "from 0 to 3600"},
 		{"wait_for_wake", `{"after":"nothing"}`, "no such wake"},
 		{"wait_for_wake", `{"agnet":"ann"}`, "agnet"},
+		{"start", `{"name":"bob","args":["--dangerously-skip-permissions"]}`, "args"},
+		{"start", `{"name":"bob","program":"claude --dangerously-skip-permissions"}`, "cannot start"},
+		{"start", `{"name":"--dangerously-skip-permissions"}`, "a name has"},
+		{"start", `{"name":"bob","prompt":"!id"}`, "shell command"},
+		{"start", `{"name":"ann"}`, "is in use"},
+		{"restart", `{}`, "give either"},
+		{"restart", `{"agent":"ann"}`, "still running"},
+		{"end", `{"agent":"zed"}`, "no agent is called"},
 		{"answer", `{"id":"ID"}`, "give either"},
 		{"answer", `{"id":"ID","decision":"allow","replies":["1"]}`, "give either"},
 		{"answer", `{"id":"ID","decision":"allow","reason":"but only once"}`, "only with deny"},

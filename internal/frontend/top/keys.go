@@ -78,12 +78,14 @@ func (b *board) pressAnywhere(key string) tea.Cmd {
 	case key == "s" && handle != "":
 		// This opens even where the send will be refused, or the words would be read as keys.
 		b.startEditor("Send to "+handle, func(text string) tea.Cmd { return b.send(handle, text) })
-	case key != "f" && key != "m" && key != "r" && key != "x":
+	case key != "f" && key != "m" && key != "r" && key != "x" && key != "S":
 	case !listed:
 		b.note = note{"No agent is selected.", true}
 	case !b.meant():
 	case key == "f":
 		return b.act(outcome{done: "Went to " + handle + ".", leaves: b.popup}, func(ctx context.Context) error { return b.relay.Focus(ctx, agent) })
+	case key == "S":
+		return b.restart(handle)
 	case key == "m":
 		return b.toggleMute(agent)
 	case b.record == nil:

@@ -26,6 +26,7 @@ type relay interface {
 	Ack(ctx context.Context, request control.AckRequest) error
 	Mute(ctx context.Context, request control.MuteRequest) (fleet.Agent, error)
 	Retry(ctx context.Context, request control.RetryRequest) (int, error)
+	Restart(ctx context.Context, request control.RestartRequest) (control.Launched, error)
 	Focus(ctx context.Context, agent fleet.Agent) error
 }
 

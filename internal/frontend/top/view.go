@@ -23,7 +23,7 @@ const helpText = `
  enter       open the agent's prompt or response
  s           send it an instruction
  f           go to its pane
- m           mute or unmute it
+ m, S        mute or unmute it; restart it
  x           mark its wake as dealt with
  r, R        retry this wake's deliveries, or all
  q, esc      go back, or quit
@@ -137,6 +137,8 @@ func (b *board) hints() []string {
 		return []string{"enter submit", "esc cancel"}
 	case b.help:
 		return []string{"esc back"}
+	case b.detail == nil && b.row() >= 0 && b.status.Agents[b.row()].State == wake.StateTerminated:
+		return []string{"enter open", "S restart", "x ack", "r retry", "? help", "q quit"}
 	case b.detail == nil:
 		return []string{"enter open", "s send", "f focus", "m mute", "x ack", "r retry", "? help", "q quit"}
 	case !b.steady():

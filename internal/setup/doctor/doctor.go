@@ -71,6 +71,7 @@ func (d Doctor) Examine(ctx context.Context) []Finding {
 		{"registration", v.eachProgram((*programVisit).checkRegistration)},
 		{"relay", v.checkRelay},
 		{"multiplexer", v.checkMultiplexer},
+		{"agents", v.checkAgents},
 		{"", v.checkKinds}, // each kind names its own checks
 		{"destination", v.checkDestinations},
 	} {

@@ -39,6 +39,7 @@ type Queued struct {
 // Agent is a fleet.Agent with what the relay must remember about it.
 type Agent struct {
 	fleet.Agent
+	Life
 	// Base is the state of the main thread, under any open prompt.
 	Base    wake.State `json:"base"`
 	Prompts []Prompt   `json:"prompts,omitempty"`
@@ -81,7 +82,7 @@ type Agent struct {
 
 // Watched is true while something may have to be told about the agent with no event from it.
 func (a *Agent) Watched() bool {
-	return a.Held != "" || a.Recovery.InHand() || a.State != wake.StateTerminated &&
+	return a.Held != "" || a.EndInDoubt || a.Recovery.InHand() || a.State != wake.StateTerminated &&
 		(a.Origin.Process.PID != 0 || len(a.Prompts) > 0 || a.Base == wake.StateWorking && a.Stalled == "")
 }
 

@@ -212,7 +212,7 @@ func (w *Writer) PutDelivery(d Delivery) {
 // PutAgent stores an agent.
 func (w *Writer) PutAgent(a *Agent) {
 	var ended int64
-	if a.State == wake.StateTerminated {
+	if a.State == wake.StateTerminated && !a.Unsettled() {
 		ended = a.Since.UnixMilli()
 	}
 	w.exec("INSERT OR REPLACE INTO agents VALUES (?, ?, ?)", a.Handle, ended, asJSON(a))

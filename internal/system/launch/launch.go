@@ -61,13 +61,17 @@ func Held(dirs paths.Dirs) bool {
 func Environment(programs program.List) []string {
 	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		switch name {
-		case "TMUX", "TMUX_PANE", "ZELLIJ", "ZELLIJ_SESSION_NAME", "ZELLIJ_PANE_ID", "WEZTERM_PANE", "KITTY_WINDOW_ID",
-			"ITERM_SESSION_ID", "WINDOWID", "OPENCLAW_SHELL", "PWD", "OLDPWD":
-			return true
-		}
-		return programs.OwnsVariable(name) || isAgentSetting(name)
+		return isOfPane(name) || programs.OwnsVariable(name) || isAgentSetting(name)
 	})
+}
+
+func isOfPane(name string) bool {
+	switch name {
+	case "TMUX", "TMUX_PANE", "ZELLIJ", "ZELLIJ_SESSION_NAME", "ZELLIJ_PANE_ID", "WEZTERM_PANE", "KITTY_WINDOW_ID",
+		"ITERM_SESSION_ID", "WINDOWID", "OPENCLAW_SHELL", "PWD", "OLDPWD":
+		return true
+	}
+	return false
 }
 
 func isAgentSetting(name string) bool {

@@ -26,6 +26,7 @@ type Actor struct {
 	intake *intake.Intake
 	// paneLocks has a mutex for each pane, so that two sends never interleave.
 	paneLocks sync.Map
+	launches  launches
 }
 
 // New makes an Actor, which asks intake for news of what its actions did.
@@ -67,7 +68,7 @@ func (x *Actor) target(a *agents.Agent) (steer.Agent, error) {
 			return steer.Agent{}, fmt.Errorf("the pane of %s now runs %s", a.Handle, other.Handle)
 		}
 	}
-	return steer.Agent{Pane: *a.Origin.Pane, Process: a.Origin.Process, Terminal: x.state.Programs.For(a.Program).Terminal, Transcript: a.Origin.Transcript}, nil
+	return steer.Agent{Pane: *a.Origin.Pane, Process: a.Origin.Process, Terminal: x.terminalOf(a), Transcript: a.Origin.Transcript}, nil
 }
 
 // stillTarget is target for an agent that was looked up before a wait, and may have moved or ended since. It needs the lock.

@@ -28,6 +28,9 @@ func (a *Agent) actions(w *wake.Wake, own *journal.Prompt, routed bool) []string
 		verbs = []string{"choose <n>", "esc", "snapshot"}
 	}
 	actions := a.sends(verbs...)
+	if w.Trigger == wake.TriggerSessionLost && !a.Headless {
+		actions = append(actions, "wakerelay restart "+a.Handle)
+	}
 	if routed && w.Trigger.Defaults().Audience != wake.ForInformation {
 		actions = append(actions, "wakerelay ack "+w.ID)
 	}

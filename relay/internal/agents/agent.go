@@ -76,7 +76,7 @@ func (a *Agent) Answer(promptID string) *Answer {
 func (a *Agent) Living() bool { return a.State != wake.StateTerminated }
 
 // whoTyped is who typed a command into the pane: a send that is under way, or else a person.
-func (a *Agent) whoTyped() string { return cmp.Or(a.Typist, "the keyboard") }
+func (a *Agent) whoTyped() string { return cmp.Or(a.Typist, a.EndedBy, "the keyboard") }
 
 // clone copies the slices that a step changes in place.
 func (a *Agent) clone() *Agent {

@@ -44,21 +44,6 @@ func (e TimePassed) apply(s *step) {
 	}
 }
 
-// Died is a process that has ended without closing its session.
-type Died struct{ ID string }
-
-func (e Died) apply(s *step) {
-	if !s.Living() {
-		return
-	}
-	// A headless run that has given its answer may leave without a word.
-	finished := s.Headless && (s.State == wake.StateIdle || s.State == wake.StateError) && s.TurnWake != ""
-	s.end("the agent's death")
-	if !finished {
-		s.announce(wake.Wake{ID: e.ID, Trigger: wake.TriggerSessionLost, Message: "The agent's process ended without closing its session."})
-	}
-}
-
 func (s *step) end(cause string) {
 	s.Base, s.Continues = wake.StateTerminated, false
 	s.closePrompts(s.by(cause))

@@ -32,6 +32,7 @@ func (e Heard) apply(s *step) {
 	}
 	current := s.isCurrent(&e)
 	if current {
+		s.followLife(&e)
 		s.takePlace(&e)
 		s.endStall()
 	}
@@ -57,6 +58,7 @@ func (e Heard) apply(s *step) {
 func (s *step) changeSession(id string) {
 	const remembered = 4
 	former := append(slices.DeleteFunc(s.Former, func(other string) bool { return other == id }), s.SessionID)
+	former = without(former, "") // An agent that was listed before its first event had no session.
 	s.Former, s.SessionID = former[max(len(former)-remembered, 0):], id
 }
 

@@ -28,6 +28,10 @@ type World interface {
 func (r *Roster) Identify(e *Heard, world World, now time.Time) (handle string) {
 	session := e.Wake.Session
 	a := r.inConversation(e, world)
+	if seen := r.awaiting(e, a, world); seen != nil {
+		e.NewSession = seen.SessionID != session.SessionID
+		return seen.Handle
+	}
 	if a != nil && (a.SessionID == session.SessionID && sameClient(a, e) || e.Wake.Trigger != wake.TriggerSessionStart) {
 		return a.Handle
 	}

@@ -19,6 +19,7 @@ type Intake struct {
 	configure func(config *registry.Config, stamp string)
 	// promptOpened tells the watchdog to look for a new dialog.
 	promptOpened chan struct{}
+	lives        lives
 
 	// reading lets one goroutine at a time read the spool and the config. It guards configStamp.
 	reading     sync.Mutex
@@ -54,7 +55,10 @@ func (in *Intake) Problems() (problems []string) {
 func (in *Intake) HasWork() bool { return in.configAway != "" && in.state.Config == nil }
 
 // Forget drops what is kept about an agent that is no longer listed. It needs the lock.
-func (in *Intake) Forget(handle string) { delete(in.looks, handle) }
+func (in *Intake) Forget(handle string) {
+	delete(in.looks, handle)
+	in.lives.screens.Delete(handle)
+}
 
 // Between runs do while neither the spool nor the config is being read.
 func (in *Intake) Between(do func()) {

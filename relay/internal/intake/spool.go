@@ -55,6 +55,7 @@ func (in *Intake) Drain() (lagging []string) {
 			behind[client], lagging = true, append(lagging, event.Wake.ID)
 			continue
 		}
+		in.hushEndOfLost(event)
 		if ready.add(event, path); len(ready.events) == batchEvents || ready.bytes > batchBytes {
 			in.store(ready)
 			ready = batch{}
@@ -130,6 +131,7 @@ func (in *Intake) store(ready batch) {
 	}) {
 		return
 	}
+	in.followLives(ready.events)
 	if slices.ContainsFunc(ready.events, func(event agents.Heard) bool { return event.Durable() }) {
 		if err := in.state.Journal.Sync(); err != nil {
 			in.state.Change(func() { in.state.Journal.Fail(err) })

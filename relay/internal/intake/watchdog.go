@@ -41,6 +41,7 @@ func (in *Intake) Watch(ctx context.Context, afterRound func()) {
 		if time.Since(checked) >= WatchInterval {
 			checked = time.Now()
 			in.CheckAgents(ctx)
+			in.watchLives(ctx)
 		}
 		in.CheckDialogs(ctx, in.dialogDue)
 		in.state.View(func() {
@@ -61,6 +62,7 @@ type finding struct {
 
 // CheckAgents lets timers run out, and looks at each living agent's process and transcript.
 func (in *Intake) CheckAgents(ctx context.Context) {
+	defer in.judgeEnds(ctx)
 	s := in.state
 	var living []*agents.Agent
 	s.Change(func() {
@@ -95,8 +97,9 @@ func (in *Intake) CheckAgents(ctx context.Context) {
 // examine does the slow looking. Its result is nil when all is well.
 func (in *Intake) examine(ctx context.Context, a *agents.Agent) func(id string) agents.Event {
 	switch settings := a.Origin.Settings; {
-	case a.Origin.Process.Gone():
-		return func(id string) agents.Event { return agents.Died{ID: id} }
+	case a.Gone():
+		return in.died(ctx, a)
+	case a.Unheard != "":
 	case a.Base == wake.StateWorking && in.wasInterrupted(a):
 		screen := in.paneLines(ctx, a, settings.MinContextLines)
 		return func(id string) agents.Event { return agents.Interrupted{ID: id, Screen: screen} }

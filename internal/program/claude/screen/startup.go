@@ -35,12 +35,14 @@ func startupTitle(text string) string {
 
 // Startup reads a dialog that the client shows before its input box.
 func Startup(capture pane.Capture) (program.StartupDialog, bool) {
-	if shown := read(capture.Styled); shown.Input || shown.Dialog != nil {
-		return program.StartupDialog{}, false
-	}
+	shown := read(capture.Styled)
 	rows := slices.DeleteFunc(split(capture.Styled), row.blank)
 	rows = rows[max(lastIndex(rows, row.edge), 0):]
 	dialog := program.StartupDialog{Title: startupTitle(join(rows))}
+	// Some look like a request for permission, whose last row has other hints.
+	if shown.Input || shown.Dialog != nil && (dialog.Title == "" || !strings.Contains(strings.ToLower(join(rows)), "enter to confirm")) {
+		return program.StartupDialog{}, false
+	}
 	if at := lastIndex(rows, func(r row) bool { return strings.HasPrefix(r.trimmed(), cursor+" ") }); at >= 0 {
 		if _, dialog.Options = findOptions(rows, at, rows[at].indent()); len(dialog.Options) == 0 {
 			dialog.Options = unnumbered(rows, at)

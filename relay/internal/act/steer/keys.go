@@ -21,6 +21,9 @@ func (d *driver) pick(ctx context.Context, c Command) error {
 	if err != nil {
 		return err
 	}
+	if _, starting := d.Terminal.(AtStartup); starting && v.Menu {
+		return d.pickAtStartup(ctx, c, v)
+	}
 	if err := d.mayPick(c, v); err != nil {
 		return err
 	}
