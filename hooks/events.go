@@ -52,6 +52,8 @@ func (r *recording) interpret() {
 		r.wentIdle()
 	case program.DialogNoticed, program.FormNoticed:
 		r.dialogNoticed()
+	case program.FormClosed:
+		r.formClosed()
 	case program.SubagentEnded:
 		r.subagentEnded()
 	case program.Compacting:
@@ -122,7 +124,7 @@ func (r *recording) callEnded() {
 		r.toolFailed()
 	case r.Outcome == wake.ToolSucceeded && r.Call.Kind == program.CallAsk:
 		r.announce(wake.TriggerQuestionAnswered, wake.StateAnswerSubmitted)
-		w.Answers = r.Details.Answers()
+		w.Answers = boundedAnswers(r.Details.Answers(), r.Details.Prompt().Questions)
 	default:
 		r.announce(wake.TriggerToolUsed, r.working())
 		w.Tool, w.Message = r.Details.Summary(r.Outcome), r.Message

@@ -2,6 +2,7 @@ package hooks
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/wakerelay/wakerelay/internal/program"
@@ -16,6 +17,8 @@ const captureLimit = time.Second
 type look struct {
 	hook   *hook
 	inPane bool
+	// hidden is true while the pane shows something else than this agent.
+	hidden bool
 	ref    pane.Ref
 	done   chan struct{}
 
@@ -48,7 +51,7 @@ func (h *hook) wantsPane() bool {
 }
 
 func (l *look) start() {
-	if !l.inPane || l.done != nil {
+	if !l.inPane || l.hidden || l.done != nil {
 		return
 	}
 	l.done = make(chan struct{})
@@ -118,8 +121,12 @@ func (r *recording) addPane() (remember func()) {
 	if !r.look.captured {
 		return func() {}
 	}
-	if *r.memory.Pane != r.look.ref {
-		r.memory.Pane = &r.look.ref
+	found := r.look.ref
+	if slices.Contains(r.look.capture.Sessions, r.memory.Pane.Session) {
+		found.Session = r.memory.Pane.Session // Of the sessions that share the pane, it stays in the one that it was in.
+	}
+	if *r.memory.Pane != found {
+		r.memory.Pane = &found
 		r.identify()
 	}
 	settings := r.event.Origin.Settings

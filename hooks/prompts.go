@@ -42,7 +42,7 @@ func (r *recording) asked() {
 }
 
 func (r *recording) describePrompt() {
-	r.event.Wake.Prompt, r.event.Remembers = r.Details.Prompt(), r.Details.CanRemember()
+	r.event.Wake.Prompt, r.event.Remembers = boundedPrompt(r.Details.Prompt()), r.Details.CanRemember()
 	switch r.Call.Kind {
 	case program.CallAsk:
 		r.announce(wake.TriggerQuestion, wake.StateAwaitingInput)
@@ -79,7 +79,10 @@ func (r *recording) join(known *session.Prompt) {
 }
 
 // mayWait is false where waiting would hide the dialog or hang the run.
-func (r *recording) mayWait() bool { return r.adapter.Can.AnswerWithoutKeys && r.client.HookMayWait }
+// An answer to a question or a plan repeats its input, so that must have been read whole.
+func (r *recording) mayWait() bool {
+	return r.adapter.Can.AnswerWithoutKeys && r.client.HookMayWait && (!r.Call.Oversized || !r.callIsPrompt())
+}
 
 // request makes this hook the one that waits, unless a twin does.
 func (r *recording) request(known *session.Prompt) {
@@ -123,6 +126,17 @@ func (r *recording) dialogNoticed() {
 	if r.isFirst(fleeting, r.Message) {
 		r.closePrompts(spool.Overtaken, func(p session.Prompt) bool { return p.Tool == "" })
 		r.open(session.Prompt{})
+	}
+}
+
+func (r *recording) formClosed() {
+	how := spool.Ran
+	if r.Outcome == wake.ToolDenied {
+		how = spool.Dismissed
+	}
+	r.event.Signal = spool.SignalChanged
+	if r.isFirst(fleeting, r.Message, strconv.Itoa(r.memory.PromptCount)) {
+		r.closePrompts(how, func(p session.Prompt) bool { return p.Tool == "" })
 	}
 }
 

@@ -39,20 +39,22 @@ func (h *hook) record() *waiting {
 		r.look.start() // runs beside all that follows
 	}
 	var err error
-	if r.store, err = session.Open(h.dirs, h.SessionID, &r.memory); err != nil {
+	if r.store, err = session.Open(h.dirs, h.SessionID, h.client.Process, &r.memory); err != nil {
 		h.log.Printf("%v", err)
 	}
 	defer r.store.Close()
-	if !h.client.Headless {
-		r.memory.Interactive = h.client.Process
-	} else if h.client.LostTerminal && h.client.Process == r.memory.Interactive {
-		// Its pane has been killed. It is still that pane's agent, to every filter.
-		h.client.Headless, h.client.OwnsPane = false, true
-		r.look = h.newLook()
+	if r.isNobody() {
+		if h.Kind == program.SessionEnded {
+			r.store.Remove()
+		}
+		r.look.finish()
+		return nil
 	}
+	r.findPlace()
 	defer r.look.finish()
 	r.describe()
 	r.interpret()
+	r.spareTeammate()
 
 	w := &r.event.Wake
 	if r.repeatOf != "" && r.event.Origin.Settings.DedupMode == registry.DedupLightweight && w.Trigger != "" && r.event.Noise == "" {
@@ -92,9 +94,27 @@ func (h *hook) record() *waiting {
 	return r.wait
 }
 
+// isNobody is true for a client that is no agent yet, and for one whose conversation has moved on to another process.
+func (r *recording) isNobody() bool {
+	return r.client.Standby && r.memory.Started == 0 || r.memory.Moved && (r.Kind == program.SessionEnded || r.Kind == program.WentIdle)
+}
+
+// spareTeammate makes noise of what a teammate's lead hears anyway. Its prompts and errors still need someone.
+func (r *recording) spareTeammate() {
+	switch r.event.Wake.Trigger {
+	case wake.TriggerResponseComplete, wake.TriggerIdle, wake.TriggerSessionEnd:
+		if r.client.Teammate != "" {
+			r.event.Noise, r.event.Held = "a teammate, which reports to its lead", false
+		}
+	}
+}
+
 func (r *recording) saveMemory() {
 	if r.Kind == program.SessionEnded {
 		r.store.Remove()
+		if r.Cause == spool.Cleared || r.Cause == spool.Resumed {
+			r.leavePlace()
+		}
 	} else if err := r.store.Save(&r.memory, r.key); err != nil {
 		r.log.Printf("saving the session's state: %v", err)
 	}
@@ -119,16 +139,7 @@ func (h *hook) emit(event *spool.Event, draft *spool.Draft) (spool.Stored, bool)
 // describe fills in who the agent is, and its settings.
 func (r *recording) describe() {
 	if r.memory.Started == 0 {
-		r.memory.Started, r.memory.Folder = r.began.UnixMilli(), cmp.Or(r.client.ProjectDir, r.Cwd)
-	}
-	// A new session's name must come from the multiplexer; later the remembered one will do, until the next capture.
-	if r.look.inPane && (r.memory.Pane == nil || !r.memory.Pane.Same(r.look.ref)) {
-		r.look.start()
-		r.look.finish()
-		r.memory.Pane = &r.look.ref
-	}
-	if !r.look.inPane {
-		r.memory.Pane = nil
+		r.memory.Started, r.memory.Folder = r.began.UnixMilli(), cmp.Or(r.memory.Folder, r.client.ProjectDir, r.Cwd)
 	}
 	host, _ := os.Hostname()
 	r.event.Wake = wake.Wake{
@@ -140,22 +151,6 @@ func (r *recording) describe() {
 	}
 	r.event.Origin = spool.Origin{Process: r.client.Process, Transcript: r.Transcript, Env: spool.DisplayEnv()}
 	r.identify()
-}
-
-// identify sets what depends on the pane's session name.
-func (r *recording) identify() {
-	who, origin := &r.event.Wake.Session, &r.event.Origin
-	if ref := r.memory.Pane; ref != nil {
-		origin.Pane = ref
-		who.Multiplexer, who.TmuxSessionName, who.Window, who.Pane = ref.Kind, ref.Session, ref.Window, ref.ID
-	}
-	who.AgentID, origin.Named = r.name, r.name != ""
-	agent := r.config.AgentFor(*who)
-	who.AgentID = cmp.Or(r.name, agent.AgentID)
-	var err error
-	if origin.Settings, err = r.settingsOf(agent); err != nil {
-		r.log.Printf("%v", err)
-	}
 }
 
 func (h *hook) settingsOf(agent registry.Agent) (registry.Settings, error) {

@@ -44,7 +44,8 @@ type hook struct {
 	project  *registry.Project
 	verdict  guard.Verdict
 	// name is the agent_id that the environment gives, if any.
-	name string
+	name               string
+	nameErr, configErr error
 }
 
 // Run handles one event of the program that --program names, or else of the first in programs.
@@ -142,6 +143,9 @@ func (h *hook) handle() {
 	if h.client.Headless && program.SwitchedOn("WAKERELAY_CHILD") {
 		return
 	}
+	if h.Kind == program.SessionBegan && h.Cause != spool.Compacted {
+		h.greet()
+	}
 	if wait := h.record(); wait != nil {
 		h.await(wait)
 	}
@@ -162,11 +166,8 @@ func (h *hook) configure() {
 			h.log.Printf("%v", err)
 		}
 	}
-	var nameErr error
-	h.name, nameErr = givenName()
-	if h.Kind == program.SessionBegan && h.Cause != spool.Compacted {
-		h.greet(setup.ConfigErr, nameErr)
-	}
+	h.configErr = setup.ConfigErr
+	h.name, h.nameErr = givenName()
 	if h.Kind == program.CallProposed && h.adapter.Can.DenyCalls && guard.Active(setup) {
 		h.limit.Reset(guardLimit)
 		h.runGuard(setup)
@@ -184,20 +185,6 @@ func givenName() (string, error) {
 		return "", err
 	}
 	return name, nil
-}
-
-// greet tells the person what is wrong at the start of a session. Nothing else may reach them: alerts need the config too.
-func (h *hook) greet(configErr, nameErr error) {
-	var notices []string
-	if configErr != nil && h.Cause == spool.Started {
-		notices = append(notices, "wakerelay's config has a mistake, so wakes may not be delivered. Run `wakerelay config check`.")
-	}
-	if nameErr != nil {
-		notices = append(notices, "wakerelay ignores WAKERELAY_AGENT: "+nameErr.Error()+".")
-	}
-	if notices != nil {
-		h.reply(program.Reply{Notice: strings.Join(notices, "\n")})
-	}
 }
 
 // reply is true once the program has been told.

@@ -23,7 +23,7 @@ const answerLimit = 800 * time.Millisecond
 func (r *recording) turnFinished() {
 	w := &r.event.Wake
 	turn, written := r.finishedTurn()
-	w.State, w.Response, w.BackgroundTasks = wake.StateIdle, r.Response, r.BackgroundTasks
+	w.State, w.Response, w.BackgroundTasks = wake.StateIdle, r.Response, boundedTasks(r.BackgroundTasks)
 	r.addPressure(turn)
 	own := turn
 	if !r.owns(turn) || !written && place(turn.Last) == r.memory.End.Final {

@@ -74,6 +74,9 @@ func (h *hook) await(wait *waiting) {
 }
 
 func (h *hook) handOver(wait *waiting, answer mailbox.Answer) {
+	if len(answer.Replies) > 0 {
+		answer.Replies = wholeReplies(answer.Replies, h.Details.Prompt().Questions)
+	}
 	if h.reply(program.Reply{Answer: &answer}) {
 		h.tell(wait, spool.Event{Signal: spool.SignalTaken, About: wait.id})
 		mailbox.Of(h.dirs, wait.id).Close()

@@ -25,6 +25,8 @@ type Capture struct {
 	InMode bool
 	// InputOff is true when tmux drops what is typed into the pane.
 	InputOff bool
+	// Sessions are the tmux sessions that share the pane, the oldest first. Ref names that one. It is empty if there is only one.
+	Sessions []string
 }
 
 // Key is a key by its tmux name. A digit or an ASCII letter is its own name. "C-" before a small letter adds Ctrl,

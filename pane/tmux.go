@@ -1,18 +1,22 @@
 package pane
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/wakerelay/wakerelay/internal/system/proc"
 )
 
-// tmuxFacts ends with two names that may hold spaces. A session's name has no colon.
-const tmuxFacts = "#{pid} #{pane_pid} #{pane_height} #{alternate_on} #{pane_in_mode} #{pane_input_off} #{pane_tty} #{session_name}:#{window_name}"
+// tmuxFacts ends with names that may hold spaces. A session's name has no colon and no dot.
+// Its verb is the pane's id. For a shared pane, session_name may be any of its sessions, so they are all listed.
+const tmuxFacts = "#{pid} #{pane_pid} #{pane_height} #{alternate_on} #{pane_in_mode} #{pane_input_off} #{pane_tty} #{session_name}" +
+	"#{?#{||:#{window_linked},#{session_grouped}},#{S:#{W:#{P:#{?#{==:#{pane_id},%s},.#{session_id} #{session_name},}}}},}:#{window_name}"
 
 func (r Ref) tmux(ctx context.Context, stdin string, args ...string) (string, error) {
 	// Without -u, a client in an ASCII locale is sent "_" for other characters.
@@ -26,7 +30,7 @@ func (r Ref) tmux(ctx context.Context, stdin string, args ...string) (string, er
 func (r Ref) tmuxCapture(ctx context.Context, lines int) (Capture, error) {
 	end := "end-" + strconv.FormatUint(rand.Uint64(), 36) // no row of the pane can pass for it
 	output, said, err := proc.Output(ctx, end, r.Program, "-u", "-S", r.Socket,
-		"display-message", "-p", "-t", r.ID, tmuxFacts, ";",
+		"display-message", "-p", "-t", r.ID, fmt.Sprintf(tmuxFacts, r.ID), ";",
 		"capture-pane", "-p", "-e", "-t", r.ID, "-S", strconv.Itoa(-lines), ";",
 		"display-message", "-p", end)
 	if err != nil {
@@ -47,13 +51,28 @@ func (r Ref) parseTmux(output string) (Capture, error) {
 	}
 	r.TTY = facts[tty]
 	r.Session, r.Window, _ = strings.Cut(facts[session], ":")
+	reported, shared, _ := strings.Cut(r.Session, ".")
+	sessions := oldestFirst(shared)
+	r.Session = append(sessions, reported)[0]
 	r.PID, _ = strconv.Atoi(facts[panePID])
 	if facts[alternate] == "1" {
 		// The history above an alternate screen is what ran before the agent.
 		rows, _ := strconv.Atoi(facts[height])
 		styled = lastRows(styled, max(rows, 0))
 	}
-	return Capture{Ref: r, Styled: styled, InMode: facts[inMode] != "0", InputOff: facts[inputOff] == "1"}, nil
+	return Capture{Ref: r, Styled: styled, InMode: facts[inMode] != "0", InputOff: facts[inputOff] == "1", Sessions: sessions}, nil
+}
+
+// oldestFirst reads a list of session ids and names, such as "$10 viewer.$2 main".
+func oldestFirst(list string) []string {
+	sessions := strings.FieldsFunc(list, func(r rune) bool { return r == '.' })
+	slices.SortFunc(sessions, func(a, b string) int {
+		return cmp.Or(strings.IndexByte(a, ' ')-strings.IndexByte(b, ' '), strings.Compare(a, b))
+	})
+	for i, session := range sessions {
+		_, sessions[i], _ = strings.Cut(session, " ")
+	}
+	return sessions
 }
 
 // tmuxPaste passes text on stdin, since tmux takes an argument's trailing ";" for a separator.

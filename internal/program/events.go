@@ -64,6 +64,19 @@ type Client struct {
 	HookMayWait bool
 	// ProjectDir is the folder where the client was started, if it says.
 	ProjectDir string
+	// Detached is true for a client that a daemon runs. MovedFrom is set at its SessionBegan if it took over a pane's conversation.
+	Detached  bool
+	MovedFrom Former
+	// Standby is true for a client that was started in advance, and has had no prompt.
+	Standby bool
+	// Teammate is the name of a client that works for another agent, and reports to that one.
+	Teammate string
+}
+
+// Former is the session and the client from which a conversation has moved. That client stays in its pane as a viewer.
+type Former struct {
+	SessionID string
+	Process   proc.ID
 }
 
 // EventKind is what happened, in words that fit every program.
@@ -92,6 +105,8 @@ const (
 	DialogNoticed
 	// FormNoticed is a notice that a tool has put up a form.
 	FormNoticed
+	// FormClosed is a form that was sent or declined. Its tool works on.
+	FormClosed
 	SubagentEnded
 	Compacting
 	// Compacted is the end of a compaction. A SessionBegan with the cause Compacted stands for it too.
@@ -135,7 +150,7 @@ type Event struct {
 	// ResetsAt is when the usage limit of a TurnFailed resets. Without it, the transcript is asked.
 	ResetsAt time.Time
 
-	// Call and Details are set for the three kinds of event that are about a call, and Outcome for CallEnded.
+	// Call and Details are set for the three kinds of event that are about a call, and Outcome for CallEnded and FormClosed.
 	Call    Call
 	Details CallDetails
 	Outcome wake.ToolOutcome

@@ -23,13 +23,18 @@ const (
 	lagUnproven = 400 * time.Millisecond
 )
 
-// Finish adds to an event what its transcript lacked when the hook ran. It is false while that is still worth waiting for.
+// Finish adds to an event what its client had yet to show when the hook ran. It is false while that is still worth waiting for.
 func (l List) Finish(event *spool.Event) bool {
+	adapter := l.For(event.Wake.Session.Program)
+	return adapter.checkEnd(event) && catchUp(adapter.Events, event)
+}
+
+// catchUp adds what the transcript lacked.
+func catchUp(events Events, event *spool.Event) bool {
 	lag, w := event.Lag, &event.Wake
 	if lag == nil {
 		return true
 	}
-	events := l.For(w.Session.Program).Events
 	turn, age := events.Turn(event.Origin.Transcript), time.Since(w.Timestamp).Abs()
 	// Records carry the time when they were made, not when they were written.
 	own, limit := turn.Last.At.After(lag.Since), lagUnproven

@@ -12,7 +12,7 @@ import (
 )
 
 func (a *App) relayCommands() []*cobra.Command {
-	return []*cobra.Command{a.serveCommand(), a.stopCommand(), a.retryCommand()}
+	return []*cobra.Command{a.serveCommand(), a.stopCommand(), a.retryCommand(), a.obstaclesCommand()}
 }
 
 func (a *App) serveCommand() *cobra.Command {

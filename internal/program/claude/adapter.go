@@ -5,6 +5,7 @@ package claude
 import (
 	"cmp"
 	"io"
+	"strings"
 
 	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/internal/program/claude/screen"
@@ -77,6 +78,9 @@ func (p *Payload) translate(e *program.Event) {
 		}
 	case Notification:
 		e.Kind, e.Message = p.noticeKind(), p.Message
+		if e.Kind == program.FormClosed && !strings.HasSuffix(p.Message, "accept") {
+			e.Outcome = wake.ToolDenied
+		}
 	case SubagentStop:
 		if !p.Housekeeping {
 			e.Kind, e.Response = program.SubagentEnded, p.Response

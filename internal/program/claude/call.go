@@ -118,7 +118,7 @@ func (c Call) Prompt() *wake.Prompt {
 
 func (c Call) questions() []wake.Question {
 	var questions []wake.Question
-	for _, asked := range gjson.Get(c.Input, "questions").Array() {
+	for _, asked := range gjson.Get(cmp.Or(c.Input, c.response), "questions").Array() { // A result repeats an input that was too large.
 		question := wake.Question{
 			Question: asked.Get("question").Str, Header: asked.Get("header").Str,
 			MultiSelect: asked.Get("multiSelect").Bool(), Options: []wake.Option{},

@@ -163,8 +163,9 @@ func runningTasks(list gjson.Result) []wake.BackgroundTask {
 }
 
 // SubagentsRun is true when the turn will go on by itself. A background shell may run for ever, so it does not count.
+// A teammate is listed even while it rests, so only the client's Presence tells.
 func (p *Payload) SubagentsRun() bool {
-	return slices.ContainsFunc(p.BackgroundTasks, func(task wake.BackgroundTask) bool { return task.Type == "subagent" })
+	return slices.ContainsFunc(p.BackgroundTasks, func(task wake.BackgroundTask) bool { return task.Type == "subagent" || task.Type == "workflow" })
 }
 
 // FromTask is true for the prompt that the client writes itself when a background task ends.
@@ -190,6 +191,8 @@ func (p *Payload) noticeKind() program.EventKind {
 		return program.DialogNoticed
 	case p.NotificationType == "elicitation_dialog":
 		return program.FormNoticed
+	case p.NotificationType == "elicitation_response":
+		return program.FormClosed
 	}
 	return program.Ignored
 }

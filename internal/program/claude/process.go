@@ -2,9 +2,11 @@ package claude
 
 import (
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/wakerelay/wakerelay/internal/fleet/names"
 	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/internal/system/proc"
 )
@@ -21,12 +23,28 @@ func (events) Client(event *program.Event) program.Client {
 	// An old client that another one started keeps its parent's entry point.
 	nested := process.Name == processName && !process.Foreground
 	headless := entry != "" && entry != "cli" || nested
-	return program.Client{
+	client := program.Client{
 		Process: process.ID, ProjectDir: os.Getenv("CLAUDE_PROJECT_DIR"),
 		Headless: headless, LostTerminal: entry == "cli" && headless, OwnsPane: !headless,
 		// A subagent's dialog is hidden until the hook exits, and a headless run hangs.
 		HookMayWait: entry == "cli" && !headless && event.Subagent == nil,
 	}
+	if describeJob(&client, event); client.OwnsPane && os.Getenv("CLAUDE_CODE_SESSION_ATTENDED") == "0" {
+		client.Teammate = teammateName(process.PID)
+	}
+	return client
+}
+
+// teammateName is empty unless a lead started the process.
+func teammateName(pid int) string {
+	args, _ := proc.CommandLine(pid)
+	if at := slices.Index(args, "--agent-name"); at >= 0 && at+1 < len(args) && slices.Contains(args, "--parent-session-id") {
+		if names.Check(args[at+1]) != nil {
+			return "teammate"
+		}
+		return args[at+1]
+	}
+	return ""
 }
 
 func (events) IsClient(process proc.Info) bool { return process.Name == processName }

@@ -1,4 +1,4 @@
-// Package session stores what one session's hooks tell each other, under a lock for each session.
+// Package session stores what the hooks of one session in one client tell each other, under a lock of their own.
 package session
 
 import (
@@ -17,6 +17,14 @@ type State struct {
 	Format int       `json:"format"`
 	Folder string    `json:"folder"`
 	Pane   *pane.Ref `json:"pane,omitempty"`
+	// Client is the process whose state this is. The first release left it out.
+	Client proc.ID `json:"client,omitzero"`
+	// Home is the multiplexer's session in which the agent was first seen, and Name the one that its environment gave it.
+	Home string `json:"home,omitempty"`
+	Name string `json:"name,omitempty"`
+	// Viewer is the process in the pane, if the conversation has moved from there to this client. Its own state is then Moved.
+	Viewer proc.ID `json:"viewer,omitzero"`
+	Moved  bool    `json:"moved,omitempty"`
 	// Interactive is the client, once it has been seen with a terminal.
 	Interactive proc.ID       `json:"interactive,omitzero"`
 	Started     int64         `json:"started"`

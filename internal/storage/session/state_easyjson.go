@@ -53,6 +53,16 @@ func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession(in 
 				}
 				easyjsonBd887cf1DecodeGithubComWakerelayWakerelayPane(in, out.Pane)
 			}
+		case "client":
+			easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalSystemProc(in, &out.Client)
+		case "home":
+			out.Home = string(in.String())
+		case "name":
+			out.Name = string(in.String())
+		case "viewer":
+			easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalSystemProc(in, &out.Viewer)
+		case "moved":
+			out.Moved = bool(in.Bool())
 		case "interactive":
 			easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalSystemProc(in, &out.Interactive)
 		case "started":
@@ -148,6 +158,31 @@ func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalStorageSession(out
 		const prefix string = ",\"pane\":"
 		out.RawString(prefix)
 		easyjsonBd887cf1EncodeGithubComWakerelayWakerelayPane(out, *in.Pane)
+	}
+	{
+		const prefix string = ",\"client\":"
+		out.RawString(prefix)
+		easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalSystemProc(out, in.Client)
+	}
+	if in.Home != "" {
+		const prefix string = ",\"home\":"
+		out.RawString(prefix)
+		out.String(string(in.Home))
+	}
+	if in.Name != "" {
+		const prefix string = ",\"name\":"
+		out.RawString(prefix)
+		out.String(string(in.Name))
+	}
+	{
+		const prefix string = ",\"viewer\":"
+		out.RawString(prefix)
+		easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalSystemProc(out, in.Viewer)
+	}
+	if in.Moved {
+		const prefix string = ",\"moved\":"
+		out.RawString(prefix)
+		out.Bool(bool(in.Moved))
 	}
 	{
 		const prefix string = ",\"interactive\":"

@@ -2,6 +2,7 @@ package session
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/md5"
 	"encoding/hex"
@@ -11,6 +12,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
 
@@ -20,6 +22,7 @@ import (
 
 	"github.com/wakerelay/wakerelay/internal/system/files"
 	"github.com/wakerelay/wakerelay/internal/system/paths"
+	"github.com/wakerelay/wakerelay/internal/system/proc"
 )
 
 // Sum is the md5 by which events and their parts are compared.
@@ -45,10 +48,36 @@ type Store struct {
 // lockLimit is longer than any hook holds the lock, unless it hangs.
 const lockLimit = 3 * time.Second
 
-// Open locks a session and reads its state. With an error the hook goes on, remembering nothing.
-func Open(dirs paths.Dirs, sessionID string, into *State) (*Store, error) {
+// Open locks a client's session and reads its state. With an error the hook goes on, remembering nothing.
+//
+// The files are named after the session, so a client that resumes it after a crash carries on with them.
+// A client that opens it while another still runs gets files of its own.
+func Open(dirs paths.Dirs, sessionID string, client proc.ID, into *State) (*Store, error) {
 	// The name is a hash, so that no session id can be a path.
-	s := &Store{base: filepath.Join(dirs.Sessions(), Sum(sessionID))}
+	first := filepath.Join(dirs.Sessions(), Sum(sessionID))
+	if client.PID == 0 {
+		return open(dirs, first, into)
+	}
+	defer func() { into.Client = client }()
+	own := first + "-" + strconv.Itoa(client.PID) + "-" + strconv.FormatUint(client.Start, 10)
+	if _, err := os.Stat(own + ".json"); err == nil {
+		return open(dirs, own, into)
+	}
+	s, err := open(dirs, first, into)
+	switch owner := cmp.Or(into.Client, into.Interactive); {
+	case owner.PID == 0 || owner == client:
+	case owner.Gone():
+		into.Home, into.Viewer, into.Moved = "", proc.ID{}, false
+	default:
+		s.Close()
+		*into = State{}
+		return open(dirs, own, into)
+	}
+	return s, err
+}
+
+func open(dirs paths.Dirs, base string, into *State) (*Store, error) {
+	s := &Store{base: base}
 	s.lock = flock.New(s.base + ".lock")
 	locked, err := s.lock.TryLock()
 	if errors.Is(err, fs.ErrNotExist) {
@@ -206,7 +235,8 @@ func Sweep(dirs paths.Dirs, living []string) {
 		}
 	}
 	for _, entry := range entries {
-		if !keep[strings.TrimSuffix(entry.Name(), filepath.Ext(entry.Name()))] {
+		base := strings.TrimSuffix(entry.Name(), filepath.Ext(entry.Name()))
+		if session, _, _ := strings.Cut(base, "-"); !keep[base] && !keep[session] {
 			_ = os.Remove(filepath.Join(dirs.Sessions(), entry.Name()))
 		}
 	}

@@ -342,6 +342,8 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool1(in *
 		switch key {
 		case "process":
 			easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalSystemProc(in, &out.Process)
+		case "viewer":
+			easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalSystemProc(in, &out.Viewer)
 		case "pane":
 			if in.IsNull() {
 				in.Skip()
@@ -399,6 +401,11 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayInternalStorageSpool1(out 
 		const prefix string = ",\"process\":"
 		out.RawString(prefix[1:])
 		easyjsonF642ad3eEncodeGithubComWakerelayWakerelayInternalSystemProc(out, in.Process)
+	}
+	{
+		const prefix string = ",\"viewer\":"
+		out.RawString(prefix)
+		easyjsonF642ad3eEncodeGithubComWakerelayWakerelayInternalSystemProc(out, in.Viewer)
 	}
 	if in.Pane != nil {
 		const prefix string = ",\"pane\":"

@@ -13,6 +13,8 @@ import (
 type Origin struct {
 	// Process is the client; zero when it could not be found.
 	Process proc.ID `json:"process"`
+	// Viewer is the process in the pane, where that only shows a client which runs elsewhere.
+	Viewer proc.ID `json:"viewer,omitzero"`
 	// Pane is nil outside a multiplexer, and for a headless run.
 	Pane       *pane.Ref `json:"pane,omitempty"`
 	Transcript string    `json:"transcript,omitempty"`

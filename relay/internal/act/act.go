@@ -3,6 +3,7 @@
 package act
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -68,7 +69,16 @@ func (x *Actor) target(a *agents.Agent) (steer.Agent, error) {
 			return steer.Agent{}, fmt.Errorf("the pane of %s now runs %s", a.Handle, other.Handle)
 		}
 	}
-	return steer.Agent{Pane: *a.Origin.Pane, Process: a.Origin.Process, Terminal: x.terminalOf(a), Transcript: a.Origin.Transcript}, nil
+	hidden := func() error {
+		if now := x.state.Agent(a.Handle); now != nil {
+			return x.state.Programs.For(a.Program).Observer().Hidden(now.Observed())
+		}
+		return nil
+	}
+	return steer.Agent{
+		Pane: *a.Origin.Pane, Process: cmp.Or(a.Origin.Viewer, a.Origin.Process),
+		Terminal: x.terminalOf(a), Transcript: a.Origin.Transcript, Hidden: hidden,
+	}, nil
 }
 
 // stillTarget is target for an agent that was looked up before a wait, and may have moved or ended since. It needs the lock.

@@ -3,6 +3,7 @@ package act
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -53,7 +54,9 @@ func (x *Actor) Send(ctx context.Context, request control.SendRequest) (result c
 	}
 	command.BeforeKeys = sync.OnceFunc(func() { result.ID = x.record(a, request) })
 	// Once keys go out, a caller that leaves must not leave half a message in the input.
-	_, err = steer.Run(x.state.Lifetime, target, command, &witness{x.state, a.Handle, a.Prompted, a.Cleared})
+	if err = x.drive(a, target, command); errors.Is(err, errRefused) {
+		x.state.Tell(a.Handle, agents.Refused{SentID: result.ID})
+	}
 	ended := agents.TypingEnded{Failed: err != nil}
 	if err == nil {
 		x.intake.CheckDialogs(ctx, onlyThis)

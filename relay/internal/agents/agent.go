@@ -27,6 +27,10 @@ type Agent struct {
 	Typist string
 	// Prompted and Cleared count the events that confirm a send.
 	Prompted, Cleared int
+	// Presumed is true while only the client's own status says that it works.
+	Presumed bool
+	// Doubted is an end that was held only because other tools' hooks still ran.
+	Doubted string
 	// Answers are the answers that are on their way.
 	Answers []Answer
 	limits  limits

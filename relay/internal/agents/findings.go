@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/wakerelay/wakerelay/internal/storage/spool"
 	"github.com/wakerelay/wakerelay/wake"
 )
 
@@ -49,23 +48,6 @@ func (s *step) end(cause string) {
 	s.closePrompts(s.by(cause))
 	s.endDecision("")
 	s.releaseHeld()
-}
-
-// Interrupted is a turn that was stopped at the keyboard, in a client that has no event for it.
-type Interrupted struct {
-	ID     string
-	Screen []string
-}
-
-func (e Interrupted) apply(s *step) {
-	if s.Base != wake.StateWorking {
-		return
-	}
-	dismissed := s.by("the keyboard (dismissed)")
-	dismissed.Ended = spool.Dismissed
-	s.closePrompts(dismissed)
-	s.Base, s.Inferred = wake.StateIdle, e.ID
-	s.announce(wake.Wake{ID: e.ID, Trigger: wake.TriggerInterrupted, Message: "The turn was stopped.", PaneDelta: e.Screen})
 }
 
 // Stalled is an agent that has worked for too long with no event.

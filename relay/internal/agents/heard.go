@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/internal/storage/journal"
 	"github.com/wakerelay/wakerelay/internal/storage/spool"
 	"github.com/wakerelay/wakerelay/internal/system/proc"
@@ -96,6 +97,9 @@ func (s *step) takePlace(e *Heard) {
 func (s *step) followTurn(e *spool.Event) {
 	switch w := &e.Wake; {
 	case e.Signal == spool.SignalPrompted:
+		if s.Held == s.Doubted {
+			s.releaseHeld() // The new turn must not swallow the answer of the last.
+		}
 		s.Prompted++
 		s.takeTask(w.Task)
 		s.attendAll(s.by(cmp.Or(s.Typist, "a new prompt")))
@@ -106,6 +110,8 @@ func (s *step) followTurn(e *spool.Event) {
 		s.TurnBegan, s.TurnOffset, s.TurnWake = w.Timestamp, e.Offset, ""
 		s.attendAll(s.by(s.whoTyped()))
 		s.advanceSends(journal.SendTyped, journal.SendRunning)
+	case e.Noise == program.EndDoubted:
+		s.Doubted = w.ID
 	case w.Trigger == wake.TriggerPostCompact:
 		s.TurnWake = w.ID // An idle notice would only repeat it.
 	case w.Trigger == wake.TriggerSessionStart:
@@ -135,6 +141,11 @@ func (s *step) followState(e *spool.Event) {
 	if s.Base != wake.StateTerminated {
 		s.Continues, s.Ended = false, ""
 	}
+	s.Presumed = s.Presumed && e.Wake.State == ""
+	s.outdateIdleNotice()
+}
+
+func (s *step) outdateIdleNotice() {
 	if s.Base == wake.StateWorking && s.Status == wake.StatusAttention && s.Prompt(s.LastWake) == nil {
 		s.outdate(s.LastWake) // An idle notice is not true of an agent that works.
 	}

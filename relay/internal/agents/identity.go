@@ -74,6 +74,7 @@ func inPaneOf(a *Agent, origin *spool.Origin) bool {
 }
 
 // changingConversation is the agent whose client has cleared its conversation, or has switched to another, and now sends this event.
+// Or else it has handed the conversation to the sender, and is only its viewer now.
 func (r *Roster) changingConversation(e *Heard) *Agent {
 	origin := &e.Origin
 	switches := e.Wake.Trigger == wake.TriggerSessionStart && (e.Cause == spool.Cleared || e.Cause == spool.Resumed)
@@ -83,7 +84,8 @@ func (r *Roster) changingConversation(e *Heard) *Agent {
 		if origin.Pane != nil {
 			same = inPaneOf(a, origin) && (same || origin.Process.PID == 0)
 		}
-		if same && a.Program == e.Wake.Session.Program && (a.Continues || switches && a.Base != wake.StateTerminated) {
+		moved := origin.Viewer.PID != 0 && origin.Viewer == a.Origin.Process && a.Living()
+		if moved || same && a.Program == e.Wake.Session.Program && (a.Continues || switches && a.Base != wake.StateTerminated) {
 			found = append(found, a)
 		}
 	}

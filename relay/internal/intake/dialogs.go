@@ -14,8 +14,8 @@ import (
 
 const captureLimit = 2 * time.Second
 
-func capture(ctx context.Context, a *agents.Agent, lines int) (pane.Capture, bool) {
-	if a.Origin.Pane == nil {
+func (in *Intake) capture(ctx context.Context, a *agents.Agent, lines int) (pane.Capture, bool) {
+	if a.Origin.Pane == nil || in.state.Programs.For(a.Program).Observer().Hidden(a.Observed()) != nil {
 		return pane.Capture{}, false
 	}
 	ctx, cancel := context.WithTimeout(ctx, captureLimit)
@@ -26,13 +26,13 @@ func capture(ctx context.Context, a *agents.Agent, lines int) (pane.Capture, boo
 
 // ReadScreen is false when the agent has no pane, or its pane cannot be read.
 func (in *Intake) ReadScreen(ctx context.Context, a *agents.Agent) (program.Screen, bool) {
-	captured, ok := capture(ctx, a, 0)
+	captured, ok := in.capture(ctx, a, 0)
 	return in.state.Programs.For(a.Program).Terminal.Read(captured), ok
 }
 
 // paneLines is the end of what the agent's pane shows, as a wake has it.
 func (in *Intake) paneLines(ctx context.Context, a *agents.Agent, most int) []string {
-	captured, _ := capture(ctx, a, a.Origin.Settings.PaneCaptureLines)
+	captured, _ := in.capture(ctx, a, a.Origin.Settings.PaneCaptureLines)
 	lines := in.state.Programs.For(a.Program).Terminal.Lines(captured)
 	return lines[max(len(lines)-min(most, a.Origin.Settings.PaneCaptureLines), 0):]
 }

@@ -156,7 +156,7 @@ func (in *Intake) hear(event agents.Heard) {
 	}
 	handle := s.Agents.Identify(&event, world{s.Journal}, time.Now())
 	s.Apply(handle, event)
-	if w.Prompt != nil {
+	if w.Prompt != nil || event.Held {
 		select {
 		case in.promptOpened <- struct{}{}:
 		default:

@@ -6,14 +6,12 @@ import (
 	"time"
 
 	"github.com/wakerelay/wakerelay/relay/internal/agents"
-	"github.com/wakerelay/wakerelay/transcript"
-	"github.com/wakerelay/wakerelay/wake"
 )
 
 const (
 	// WatchInterval is how often the watchdog looks at every agent.
 	WatchInterval = 3 * time.Second
-	// dialogInterval is how often it looks at a dialog that is new.
+	// dialogInterval is how often it looks at a dialog that is new, and at a turn whose end waits for other tools' hooks.
 	dialogInterval = 400 * time.Millisecond
 )
 
@@ -21,13 +19,14 @@ const (
 type look struct {
 	// dialogs is when it last read the screen for them.
 	dialogs time.Time
-	// transcriptSize is from when it last found no interruption there.
+	// transcriptSize is from when it last found no end of a turn there.
 	transcriptSize int64
 }
 
 // Watch is the watchdog, which finds what no event tells. It runs until ctx ends, and calls afterRound each time that it has looked.
 func (in *Intake) Watch(ctx context.Context, afterRound func()) {
 	var checked time.Time
+	var doubted []*agents.Agent
 	for pause := time.Duration(0); ; {
 		select {
 		case <-ctx.Done():
@@ -42,11 +41,14 @@ func (in *Intake) Watch(ctx context.Context, afterRound func()) {
 			checked = time.Now()
 			in.CheckAgents(ctx)
 			in.watchLives(ctx)
+		} else {
+			in.correct(ctx, doubted)
 		}
 		in.CheckDialogs(ctx, in.dialogDue)
 		in.state.View(func() {
 			pause = WatchInterval
-			if slices.ContainsFunc(in.state.Agents.All(), func(a *agents.Agent) bool { return showsPrompt(a) && newestPromptAge(a) < 4*WatchInterval }) {
+			doubted = slices.DeleteFunc(in.state.Agents.All(), func(a *agents.Agent) bool { return a.Held == "" || a.Held != a.Doubted })
+			if len(doubted) > 0 || slices.ContainsFunc(in.state.Agents.All(), func(a *agents.Agent) bool { return showsPrompt(a) && newestPromptAge(a) < 4*WatchInterval }) {
 				pause = dialogInterval
 			}
 		})
@@ -54,10 +56,9 @@ func (in *Intake) Watch(ctx context.Context, afterRound func()) {
 	}
 }
 
-// finding makes its event once the id of a wake is at hand.
 type finding struct {
 	about *agents.Agent
-	event func(id string) agents.Event
+	event correction
 }
 
 // CheckAgents lets timers run out, and looks at each living agent's process and transcript.
@@ -74,8 +75,14 @@ func (in *Intake) CheckAgents(ctx context.Context) {
 		}
 		living = slices.DeleteFunc(s.Agents.All(), func(a *agents.Agent) bool { return !a.Living() })
 	})
+	in.correct(ctx, living)
+}
+
+// correct examines these agents, and applies what it finds.
+func (in *Intake) correct(ctx context.Context, these []*agents.Agent) {
+	s := in.state
 	var findings []finding
-	for _, a := range living {
+	for _, a := range these {
 		if event := in.examine(ctx, a); event != nil {
 			findings = append(findings, finding{a, event})
 		}
@@ -87,41 +94,24 @@ func (in *Intake) CheckAgents(ctx context.Context) {
 	s.Change(func() {
 		for _, found := range findings {
 			// A finding counts only if nothing has been heard from the agent since the watchdog went to look.
-			if now := s.Agents.Get(found.about.Handle); now != nil && now.Heard.Equal(found.about.Heard) {
+			if now := s.Agents.Get(found.about.Handle); now != nil && now.Heard.Equal(found.about.Heard) && now.Typist == found.about.Typist && now.Held == found.about.Held {
 				s.Apply(now.Handle, found.event(s.NewID(now.LastWake)))
 			}
 		}
 	})
 }
 
-// examine does the slow looking. Its result is nil when all is well.
-func (in *Intake) examine(ctx context.Context, a *agents.Agent) func(id string) agents.Event {
-	switch settings := a.Origin.Settings; {
+// examine does the slow looking.
+func (in *Intake) examine(ctx context.Context, a *agents.Agent) correction {
+	switch {
 	case a.Gone():
 		return in.died(ctx, a)
 	case a.Unheard != "":
-	case a.Base == wake.StateWorking && in.wasInterrupted(a):
-		screen := in.paneLines(ctx, a, settings.MinContextLines)
-		return func(id string) agents.Event { return agents.Interrupted{ID: id, Screen: screen} }
-	case a.Stalling(time.Now()):
-		screen := in.paneLines(ctx, a, settings.PaneCaptureLines)
-		return func(id string) agents.Event { return agents.Stalled{ID: id, Screen: screen} }
+		return nil
 	}
-	return nil
-}
-
-// wasInterrupted reads the mark that Esc leaves in a transcript, for clients that have no event for it.
-func (in *Intake) wasInterrupted(a *agents.Agent) bool {
-	var known int64
-	in.state.View(func() { known = in.looks[a.Handle].transcriptSize })
-	size := transcript.Size(a.Origin.Transcript)
-	if size == known {
-		return false
+	if found := in.reconcile(ctx, a); found != nil || !a.Stalling(time.Now()) {
+		return found
 	}
-	mark, interrupted := in.state.Programs.For(a.Program).Events.Interruption(a.Origin.Transcript)
-	if interrupted && mark.Offset >= a.TurnOffset && (mark.At.IsZero() || !mark.At.Before(a.TurnBegan)) {
-		return true
-	}
-	in.state.View(func() { in.looks[a.Handle] = look{dialogs: in.looks[a.Handle].dialogs, transcriptSize: size} })
-	return false
+	screen := in.paneLines(ctx, a, a.Origin.Settings.PaneCaptureLines)
+	return func(id string) agents.Event { return agents.Stalled{ID: id, Screen: screen} }
 }

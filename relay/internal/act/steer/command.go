@@ -21,6 +21,8 @@ type Agent struct {
 	Terminal program.Terminal
 	// Transcript leads the adapter to the user's own keys.
 	Transcript string
+	// Hidden, if set, says why the pane shows something else than the agent just now.
+	Hidden func() error
 }
 
 // Command is one use of `send`.

@@ -133,6 +133,11 @@ func (d *driver) read(ctx context.Context, scrollback int) (view, error) {
 	if err == nil || d.Process.Gone() {
 		err = d.Pane.Holds(d.Process)
 	}
+	if err == nil && d.Hidden != nil {
+		if cause := d.Hidden(); cause != nil {
+			err = notNow("%v", cause)
+		}
+	}
 	if err == nil && capture.InputOff {
 		err = fmt.Errorf("input to pane %s is off; `tmux select-pane -e` turns it on", d.Pane.ID)
 	}
