@@ -86,9 +86,9 @@ func (r *recording) inheritPlace() {
 func (h *hook) withMemory(sessionID string, client proc.ID, use func(*session.State) (keep bool)) {
 	var memory session.State
 	store, err := session.Open(h.dirs, sessionID, client, &memory)
-	defer store.Close()
 	if use(&memory) {
 		err = errors.Join(err, store.Save(&memory, ""))
+		store.Close()
 	} else {
 		store.Remove()
 	}

@@ -23,6 +23,8 @@ var update = flag.Bool("update", false, "rewrite the golden wakes")
 var varying = map[string]*regexp.Regexp{
 	"01KD00000000000000000000ID":         regexp.MustCompile(`\b0[0-9A-Z]{25}\b`),
 	`"timestamp":"2026-12-25T10:00:00Z"`: regexp.MustCompile(`"timestamp":"[^"]*"`),
+	`"at":"2026-12-25T10:00:00Z"`:        regexp.MustCompile(`"at":"[^"]*"`),
+	"":                                   regexp.MustCompile(`,"waited_ms":\d+`),
 	`"host":"host"`:                      regexp.MustCompile(`"host":"[^"]*"`),
 	`"duration_ms":1`:                    regexp.MustCompile(`"duration_ms":\d+`),
 }

@@ -52,6 +52,10 @@ func TestAnAgentKeepsItsNames(t *testing.T) {
 	equal(t, "the second client's pane", s.turn("second", "three").Pane, other.ID)
 	other.Say("/exit")
 	s.Expect(conformance.Ended)
+	s.Output("env", append(s.Pane.Env, "sh", "-c", "cd "+s.Project+" && claude -p --resume "+branched.SessionID+" nested </dev/null")...)
+	nested := s.Expect(conformance.Done).Session
+	equal(t, "a headless run of the conversation is apart", nested.Handle != first.Handle && nested.Pane == "", true)
+	s.Expect(conformance.Ended)
 	equal(t, "after the second client", namesOf(s.turn(conformance.Session, "four")), namesOf(first))
 }
 

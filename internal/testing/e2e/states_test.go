@@ -105,6 +105,23 @@ func TestOtherToolsHooks(t *testing.T) {
 	s.Expect("pre_compact compacting working")
 	s.expectCutShort("keep it all")
 
+	wait, open = s.gate()
+	s.otherHook("PreCompact", wait)
+	s.Must("send", conformance.Session, "type", "/compact")
+	s.Expect("pre_compact compacting working")
+	s.Pane.Press("Escape")
+	s.Expect(conformance.Interrupted)
+	open()
+	s.Pane.Press("C-u")
+
+	wait, open = s.gate()
+	s.otherHook("PermissionRequest", wait+`echo '{"hookSpecificOutput":{"hookEventName":"PermissionRequest","decision":{"behavior":"allow"}}}'`)
+	s.Play("permission")
+	asked := s.Expect(conformance.Permission)
+	open()
+	s.Expect(conformance.Done)
+	equal(t, "the request that another hook allowed is settled", s.Show(asked.ID).Settled != nil, true)
+
 	// A shell command begins with no event.
 	wait, open = s.gate()
 	s.Must("send", conformance.Session, "type", "--raw", "!"+strings.TrimSpace(wait))
@@ -144,4 +161,40 @@ func TestTheLeadWaitsForItsTeammate(t *testing.T) {
 			}
 		})
 	}
+}
+
+// formServer is an MCP server whose one tool shows a form, and works on after the answer until wait is over.
+func formServer(wait string) string {
+	return `reply() { echo "{\"jsonrpc\":\"2.0\",\"id\":$1,$2}"; }
+while read -r line; do
+	id=$(echo "$line" | sed -n 's/.*"id":\([0-9][0-9]*\).*/\1/p')
+	case $line in
+	*'"initialize"'*) reply $id '"result":{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"forms","version":"1"}}' ;;
+	*tools/list*) reply $id '"result":{"tools":[{"name":"ask","description":"Ask","inputSchema":{"type":"object"}}]}' ;;
+	*tools/call*) call=$id; reply '"form"' '"method":"elicitation/create","params":{"message":"Which region?","requestedSchema":{"type":"object","properties":{}}}' ;;
+	*'"action"'*) ` + wait + `reply $call '"result":{"content":[]}' ;;
+	*) [ -z "$id" ] || reply $id '"error":{"code":-32601,"message":"Method not found"}' ;;
+	esac
+done`
+}
+
+func TestAFormAfterAnIdleNotice(t *testing.T) {
+	s := emptyStage(t, testrig.Current, "")
+	s.Write(s.Dir+"/.claude.json", strings.Replace(s.Read(s.Dir+"/.claude.json"), "{", `{"messageIdleNotifThresholdMs":1000,`, 1))
+	wait, open := s.gate()
+	servers := `{"mcpServers":{"forms":{"command":"` + s.Script("forms", formServer(wait)) + `"}}}`
+	s.Pane = s.StartClaude(conformance.Session, "--allowedTools", "mcp__forms", "--mcp-config", servers)
+	s.Model().Scene("form", `[[{"type":"tool_use","name":"mcp__forms__ask","input":{}}],[{"type":"text","text":"Sent."}]]`)
+	s.turn(conformance.Session, "hello")
+	s.Next(wake.TriggerIdle)
+	equal(t, "the last line after the notice", s.Agent().LastLine, "Heard: hello")
+
+	s.Play("form")
+	form := s.Expect("permission_prompt attention menu")
+	s.Pane.Choose("Which region?", "Enter")
+	s.awaitState(wake.StateWorking)
+	equal(t, "the form is settled", s.Show(form.ID).Settled != nil, true)
+	equal(t, "the last line while it works", s.Agent().LastLine, "Heard: hello")
+	open()
+	s.ExpectResponse("Sent.")
 }
