@@ -18,9 +18,10 @@ type Agent struct {
 	// Folder is a glob on the folder where the agent was started, or on one above that. Without a slash, it is on the folder's own name.
 	Folder string `toml:"folder"`
 	// OpenClawSessionID or OpenClawSessionKey names the orchestrator's session that the agent wakes.
-	OpenClawSessionID  string    `toml:"openclaw_session_id"`
-	OpenClawSessionKey string    `toml:"openclaw_session_key"`
-	HookSettings       Overrides `toml:"hook_settings"`
+	OpenClawSessionID  string            `toml:"openclaw_session_id"`
+	OpenClawSessionKey string            `toml:"openclaw_session_key"`
+	HookSettings       Overrides         `toml:"hook_settings"`
+	Recovery           RecoveryOverrides `toml:"recovery"`
 	// Enabled = false keeps the agent's wakes in the journal and routes none.
 	Enabled *bool `toml:"enabled"`
 }

@@ -24,6 +24,7 @@ type Config struct {
 	HookSettings Overrides              `toml:"hook_settings"`
 	Agents       []Agent                `toml:"agents"`
 	Relay        Relay                  `toml:"relay"`
+	Recovery     Recovery               `toml:"recovery"`
 	Destinations map[string]Destination `toml:"destinations"`
 	Guard        guard.Guard            `toml:"guard"`
 	People
@@ -57,8 +58,9 @@ func Defaults() *Config {
 				"connection refused", "unauthorized", "authentication failed",
 			},
 		},
-		Guard:  guard.Defaults(),
-		People: defaultPeople(),
+		Recovery: defaultRecovery(),
+		Guard:    guard.Defaults(),
+		People:   defaultPeople(),
 	}
 }
 
@@ -68,8 +70,11 @@ func (c *Config) check(report *Report) {
 	}
 	c.HookSettings.check(report.In("hook_settings"))
 	for i, agent := range c.Agents {
-		agent.check(report.In("agents." + strconv.Itoa(i)))
+		in := report.In("agents." + strconv.Itoa(i))
+		agent.check(in)
+		defaultRecovery().With(agent.Recovery).check(in.In("recovery"))
 	}
+	c.Recovery.check(report.In("recovery"))
 	if c.Relay.MaxWakes < 1 {
 		report.Add("relay.max_wakes", "must be 1 or more")
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/wakerelay/wakerelay/internal/fleet/names"
 	"github.com/wakerelay/wakerelay/wake"
@@ -30,6 +31,8 @@ type Destination struct {
 	// After holds a wake back, to be sent only if nobody has dealt with it by then.
 	After       Duration `toml:"after"`
 	GiveUpAfter Duration `toml:"give_up_after"`
+	// RepeatEvery sends a wake again at this interval, until someone has dealt with it.
+	RepeatEvery Duration `toml:"repeat_every"`
 	// RateLimit is messages a minute; 0 is no limit, and unset is the kind's own.
 	RateLimit   *int     `toml:"rate_limit"`
 	Concurrency int      `toml:"concurrency"`
@@ -114,6 +117,9 @@ func (d *Destination) check(report *Report) {
 		}
 	}
 	report.List("agents", d.Agents)
+	if every := d.RepeatEvery.Duration; every != 0 && every < time.Second {
+		report.Add("repeat_every", "must be 1s or longer")
+	}
 	if d.Concurrency < 0 {
 		report.Add("concurrency", "must be 1 or more")
 	}

@@ -82,6 +82,7 @@ func (r *relay) sync(ctx context.Context, request control.SyncRequest) (synced c
 	}
 	r.View(func() {
 		synced, err = control.Synced{PID: os.Getpid(), Version: install.Version, Revision: r.Revision(), Problems: r.intake.Problems()}, r.Broken()
+		synced.Destinations = r.outbox.InForce()
 	})
 	return synced, errors.Join(err, ctx.Err())
 }

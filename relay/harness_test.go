@@ -17,6 +17,7 @@ import (
 	"github.com/wakerelay/wakerelay/delivery"
 	"github.com/wakerelay/wakerelay/internal/fleet"
 	"github.com/wakerelay/wakerelay/internal/fleet/control"
+	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/internal/storage/mailbox"
 	"github.com/wakerelay/wakerelay/internal/storage/spool"
 	"github.com/wakerelay/wakerelay/internal/system/files"
@@ -33,6 +34,7 @@ type harness struct {
 	options  Options
 	began    time.Time
 	lastID   string
+	panes    *panes
 	endWatch context.CancelFunc
 
 	// closed counts the destinations that the relay has closed.
@@ -54,6 +56,10 @@ func simulate(t *testing.T, config string, scenario func(h *harness)) {
 		root := t.TempDir()
 		h := &harness{t: t, began: time.Now()}
 		h.options = Options{Dirs: paths.Dirs{Config: root, State: root}, Kinds: delivery.Kinds{{Type: "scripted", NewConfig: func() delivery.Config { return &scripted{h: h} }}}}
+		h.panes = &panes{h: h}
+		typable := program.List{}.For("")
+		typable.Can.Type = true
+		h.options.Programs = program.List{typable}
 		h.configure(config)
 		h.boot()
 		defer h.shutDown()
@@ -85,6 +91,7 @@ func (h *harness) boot() {
 	var err error
 	h.relay, err = open(h.options, func() {})
 	h.check(err)
+	h.recoverer.Hands = h.panes.hands()
 	var ctx context.Context
 	ctx, h.endWatch = context.WithCancel(context.Background())
 	h.start(ctx)

@@ -42,9 +42,10 @@ func (o Options) log() logfile.Log { return logfile.Log{Path: o.Dirs.Log(), Sour
 
 type relay struct {
 	*core.State
-	intake *intake.Intake
-	outbox *outbox.Outbox
-	actor  *act.Actor
+	intake    *intake.Intake
+	outbox    *outbox.Outbox
+	actor     *act.Actor
+	recoverer *act.Recoverer
 
 	// These are under the lock. unsaved holds the handles of the agents that the present transaction has changed.
 	unsaved     map[string]bool
@@ -54,12 +55,16 @@ type relay struct {
 // apply is the one way through the relay. Intake calls it with news, and act with what it has done.
 func (r *relay) apply(handle string, event agents.Event) {
 	before := r.Agents.Get(handle)
-	after, outcome := agents.Step(before.Limited(r.Programs), event, time.Now())
+	after, outcome := agents.Step(before.Limited(r.Programs), agents.Configured{Event: event, Config: r.Config}, time.Now())
 	r.keep(before, after)
 	r.outbox.Take(handle, outcome)
 	r.actor.Post(outcome.Mail)
+	r.recoverer.Take(before, after, outcome)
 	if outcome.Wake != nil {
 		r.sincePruned++
+	}
+	if outcome.Loops {
+		r.apply(handle, agents.Looped{ID: r.NewID(outcome.Wake.ID), Failure: outcome.Wake.Wake})
 	}
 }
 
@@ -117,14 +122,16 @@ func load(options Options, quit func()) (*relay, error) {
 	}
 	r.intake = intake.New(r.State, r.outbox.Configure)
 	r.actor = act.New(r.State, r.intake)
+	r.recoverer = act.NewRecoverer(r.actor)
 	return r, nil
 }
 
-// start reads the config and the spool, so that no call finds the relay without them, and runs the watchdog until ctx ends.
+// start reads the config and the spool, so that no call finds the relay without them, and runs the watchdog and recovery until ctx ends.
 func (r *relay) start(ctx context.Context) {
 	r.Kinds.Resume(r.Dirs, forDestinations{r})
 	r.intake.Drain()
 	r.Go(func() { r.intake.Watch(ctx, r.housekeeper()) })
+	r.Go(func() { r.recoverer.Run(ctx) })
 }
 
 func (r *relay) refresh(ctx context.Context, handles []string) {

@@ -42,9 +42,9 @@ func (r *relay) prune() {
 	}
 }
 
-// inUse lists the wakes that may still be answered or routed.
+// inUse lists the wakes that may still be answered, routed or repeated.
 func (r *relay) inUse() []string {
-	var ids []string
+	ids := r.outbox.Reminded()
 	for _, a := range r.Agents.All() {
 		ids = append(append(ids, a.OpenPrompts...), a.Held, a.Deciding)
 		if a.Unsettled() {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 )
@@ -72,6 +73,15 @@ func (w Wake) briefHead() string {
 	}
 	if w.Tool != nil {
 		line += " " + word(w.Tool.Name)
+	}
+	if !w.ResetsAt.IsZero() {
+		line += " resets_at=" + w.ResetsAt.UTC().Format(time.RFC3339)
+	}
+	if w.Recovery != nil {
+		line += " recovery=" + word(string(w.Recovery.Next))
+	}
+	if w.Reminder > 0 {
+		line += fmt.Sprintf(" reminder=%d", w.Reminder)
 	}
 	if w.Repeat {
 		line += " (repeat)"

@@ -90,6 +90,9 @@ func (w Wake) triggerLines() []string {
 	} else if r != nil {
 		lines = append(lines, "recovery: gave up")
 	}
+	if w.Reminder > 0 {
+		lines = append(lines, field("reminder", fmt.Sprint(w.Reminder)))
+	}
 	if w.Repeat {
 		lines = append(lines, "repeat: true")
 	}

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -57,6 +58,16 @@ type Wake struct {
 	Actions         []string         `json:"actions"`
 	// Repeat marks a second firing of one event, which only dedup_mode "lightweight" sends.
 	Repeat bool `json:"repeat,omitempty"`
+	// Reminder counts from 1 on a wake that repeat_every sends again, because nobody has dealt with it.
+	Reminder int `json:"reminder,omitempty"`
+}
+
+// DeliveryKey is the same for all attempts at one delivery, and differs for each reminder. It suits a receiver's idempotency key.
+func (w Wake) DeliveryKey() string {
+	if w.Reminder == 0 {
+		return w.ID
+	}
+	return w.ID + "-" + strconv.Itoa(w.Reminder)
 }
 
 // Session identifies the agent.

@@ -46,13 +46,13 @@ func mention(entries []entry, match func(subject) bool) bool {
 }
 
 func (l ledger) texted(w wake.Wake) bool {
-	return mention(l.Texts, func(s subject) bool { return s.WakeID == w.ID })
+	return mention(l.Texts, func(s subject) bool { return s.WakeID == w.DeliveryKey() })
 }
 
 // cooling says why it is too soon for another text of the wake's kind, or nothing.
 func (l ledger) cooling(w wake.Wake, cooldown time.Duration) (reason string) {
 	kind := sms.KindOf(w)
-	if w.Prompt == nil && kind != sms.Notice &&
+	if gaveUp := w.Recovery != nil && !w.Recovery.InHand(); w.Prompt == nil && kind != sms.Notice && w.Reminder == 0 && !gaveUp &&
 		mention(l.since(cooldown), func(s subject) bool { return s.Handle == w.Session.Handle && s.Kind == kind }) {
 		return fmt.Sprintf("a %q text about this agent went out less than %s ago", kind, cooldown)
 	}

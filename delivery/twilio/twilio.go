@@ -169,7 +169,7 @@ func (a *account) text(twilio api, phone string, m delivery.Message) error {
 	try := entry{At: time.Now(), Body: body, InFlight: true}
 	if !m.Test {
 		for _, w := range append(slices.Clone(m.Earlier), m.Wake) {
-			try.About = append(try.About, subject{w.ID, w.Session.Handle, sms.KindOf(w)})
+			try.About = append(try.About, subject{w.DeliveryKey(), w.Session.Handle, sms.KindOf(w)})
 		}
 	}
 	if err := a.ledger.Set(func(l *ledger) { l.Texts = append(l.since(day), try) }); err != nil {

@@ -36,7 +36,7 @@ func (h hook) wakeText(w wake.Wake, m delivery.Message) string {
 
 func (c custom) Deliver(ctx context.Context, m delivery.Message) delivery.Result {
 	w, timestamp := c.outgoing(m), strconv.FormatInt(time.Now().Unix(), 10)
-	header := http.Header{"Webhook-Id": {w.ID}, "Webhook-Timestamp": {timestamp}}
+	header := http.Header{"Webhook-Id": {w.DeliveryKey()}, "Webhook-Timestamp": {timestamp}}
 	var body []byte
 	if c.Format == registry.FormatText || c.Format == registry.FormatBrief {
 		body = []byte(c.wakeText(w, m))
@@ -45,7 +45,7 @@ func (c custom) Deliver(ctx context.Context, m delivery.Message) delivery.Result
 		body = remote.JSON(w)
 	}
 	if c.SigningSecret != "" {
-		signature, err := standardSignature(c.SigningSecret, w.ID, timestamp, body)
+		signature, err := standardSignature(c.SigningSecret, w.DeliveryKey(), timestamp, body)
 		if err != nil {
 			return remote.Verdict(err)
 		}

@@ -52,7 +52,7 @@ func (o openClaw) Deliver(ctx context.Context, m delivery.Message) delivery.Resu
 	case "", "hooks":
 		address.Path = "/hooks/agent"
 	}
-	_, err = o.send(ctx, http.MethodPost, address, o.body(m), http.Header{"Idempotency-Key": {m.Wake.ID}}, explainOpenClaw)
+	_, err = o.send(ctx, http.MethodPost, address, o.body(m), http.Header{"Idempotency-Key": {m.Wake.DeliveryKey()}}, explainOpenClaw)
 	if err != nil {
 		return remote.Verdict(err)
 	}

@@ -18,6 +18,8 @@ type Status struct {
 	RelayFrozen  bool          `json:"relay_frozen,omitempty"`
 	Agents       []Agent       `json:"agents"`
 	Destinations []Destination `json:"destinations"`
+	// Cursors is nil unless the caller has asked for them.
+	Cursors []Cursor `json:"cursors,omitzero"`
 	// Problems are for the user to mend: a broken config, files set aside.
 	Problems []string `json:"problems"`
 }
@@ -43,6 +45,8 @@ func (a Agent) StateWord() string {
 		return "error"
 	case a.Status == wake.StatusStalled:
 		return "stalled"
+	case a.Status == wake.StatusLooping:
+		return "looping"
 	case state == wake.StateAnswerSubmitted:
 		return "working"
 	case state == wake.StateIdle && a.NeedsSomeone() && (a.Status == wake.StatusTaskComplete || a.Status == wake.StatusReviewComplete):

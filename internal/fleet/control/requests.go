@@ -53,6 +53,8 @@ type Synced struct {
 	Version  string   `json:"version"`
 	Revision Revision `json:"revision"`
 	Problems []string `json:"problems,omitempty"`
+	// Destinations has the type of each destination that the relay delivers to, by its name. The config file may differ.
+	Destinations map[string]string `json:"destinations,omitzero"`
 }
 
 // Caller lets the relay refuse an agent that acts on itself. Client.Answer and Client.Send fill it in.

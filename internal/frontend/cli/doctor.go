@@ -23,7 +23,7 @@ and each destination. Nobody is alerted. It exits 1 if there is a problem, and 0
   wakerelay doctor --json`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			findings := doctor.Doctor{Dirs: a.Dirs, Kinds: a.Kinds, Programs: a.Programs, Status: a.client().Status, Fix: fix}.Examine(command.Context())
+			findings := doctor.Doctor{Dirs: a.Dirs, Kinds: a.Kinds, Programs: a.Programs, Status: a.client().FullStatus, Fix: fix}.Examine(command.Context())
 			if !asJSON {
 				a.printFindings(findings)
 			} else if err := printJSON(a.Out, findings); err != nil {

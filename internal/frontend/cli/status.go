@@ -28,7 +28,7 @@ func (a *App) statusCommand() *cobra.Command {
   tmux set -g status-right '#(wakerelay status --line)'`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			read := a.client().Status
+			read := a.client().FullStatus
 			if oneLine {
 				read = a.client().KnownStatus
 			}
@@ -56,11 +56,13 @@ func (a *App) statusCommand() *cobra.Command {
 
 // statusLine holds only counts and a handle, so that nothing from an agent can be read as a tmux format.
 func statusLine(status fleet.Status) string {
-	var waiting, working, idle, failed int
+	var waiting, recovering, working, idle, failed int
 	for _, agent := range status.Agents {
 		switch {
 		case agent.NeedsSomeone():
 			waiting++
+		case agent.Recovery.InHand():
+			recovering++
 		case agent.State == wake.StateWorking:
 			working++
 		case agent.State != wake.StateTerminated:
@@ -82,6 +84,7 @@ func statusLine(status fleet.Status) string {
 	if at := slices.IndexFunc(status.Agents, fleet.Agent.NeedsSomeone); at >= 0 {
 		add(waiting, fmt.Sprintf("waiting (%s %s)", status.Agents[at].Handle, fleet.Age(time.Since(status.Agents[at].Since))))
 	}
+	add(recovering, "recovering")
 	add(working, "working")
 	add(idle, "idle")
 	add(failed, "undelivered")
@@ -114,7 +117,7 @@ func printStatus(out io.Writer, status fleet.Status) error {
 		}
 		fmt.Fprintln(table, strings.Join([]string{
 			agent.Handle, plain.Line(agent.AgentID), state, fleet.Age(time.Since(agent.Since)), pressure, id,
-			column(agent.GitBranch, 40), column(agent.FolderName(), 40), column(agent.Task, 40), plain.Clip(plain.Line(agent.LastLine), 70),
+			column(agent.GitBranch, 40), column(agent.FolderName(), 40), column(agent.Task, 40), cmp.Or(agent.Outlook(time.Now()), plain.Clip(plain.Line(agent.LastLine), 70)),
 		}, "\t"))
 	}
 	fmt.Fprintln(table, "\nDESTINATION\tTYPE\tSENT\tFAILED\tPENDING\tLATENCY\t")
@@ -122,6 +125,7 @@ func printStatus(out io.Writer, status fleet.Status) error {
 		fmt.Fprintf(table, "%s\t%s\t%d\t%d\t%d\t%s\t%s\n", plain.Line(d.Name), cmp.Or(d.Type, "-"), d.Sent, d.Failed, d.Pending,
 			time.Duration(d.LatencyMS)*time.Millisecond, plain.Line(d.Problem))
 	}
+	printCursors(table, status.Cursors)
 	relay := "not running; the next event starts it"
 	if status.RelayFrozen {
 		relay = "frozen"

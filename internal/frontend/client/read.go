@@ -55,7 +55,9 @@ func (c Client) needsRelay() bool {
 	agents, agentsErr := reader.Agents()
 	backlog, backlogErr := reader.Backlog()
 	unplanned, unplannedErr := reader.Unplanned()
-	return errors.Join(agentsErr, backlogErr, unplannedErr) != nil || len(unplanned) > 0 ||
+	states, statesErr := reader.Destinations()
+	return errors.Join(agentsErr, backlogErr, unplannedErr, statesErr) != nil || len(unplanned) > 0 ||
+		slices.ContainsFunc(slices.Collect(maps.Values(states)), func(d journal.Destination) bool { return len(d.Reminders) > 0 }) ||
 		slices.ContainsFunc(agents, (*journal.Agent).Watched) ||
 		slices.ContainsFunc(backlog, func(d fleet.Destination) bool { return d.Pending > 0 })
 }
@@ -121,7 +123,7 @@ func (c Client) KnownStatus(ctx context.Context) (fleet.Status, error) {
 }
 
 func (c Client) statusAfter(ctx context.Context, synced control.Synced, syncErr error) (fleet.Status, error) {
-	status, err := c.StoredStatus(ctx)
+	status, err := c.storedStatus(ctx, synced.Destinations)
 	status.RelayPID, status.Problems = synced.PID, append(status.Problems, synced.Problems...)
 	if frozen, is := errors.AsType[frozenError](syncErr); is {
 		status.RelayPID, status.RelayFrozen = frozen.relay.PID, true
@@ -136,6 +138,11 @@ const whileBroken = "until it is mended, a running relay keeps its last good con
 
 // StoredStatus reads the journal alone, for a caller that follows Changed.
 func (c Client) StoredStatus(ctx context.Context) (fleet.Status, error) {
+	return c.storedStatus(ctx, nil)
+}
+
+// storedStatus takes the destinations that a running relay has named, or nil.
+func (c Client) storedStatus(ctx context.Context, inForce map[string]string) (fleet.Status, error) {
 	status := fleet.Status{Agents: []fleet.Agent{}, Problems: []string{}}
 	config, err := c.Kinds.Load(c.Dirs.ConfigFile())
 	if err != nil {
@@ -156,7 +163,7 @@ func (c Client) StoredStatus(ctx context.Context) (fleet.Status, error) {
 		}
 		states, statesErr := reader.Destinations()
 		backlog, backlogErr := reader.Backlog()
-		status.Destinations = summarise(config, configIsGood, states, backlog)
+		status.Destinations = summarise(config, configIsGood, inForce, states, backlog)
 		return errors.Join(agentsErr, statesErr, backlogErr)
 	})
 	status.Problems = append(status.Problems, journal.Losses(c.Dirs.SetAside())...)
@@ -175,15 +182,18 @@ func urgency(a fleet.Agent) int {
 	return slices.Index([]bool{len(a.OpenPrompts) > 0, a.NeedsSomeone(), a.State != wake.StateTerminated, true}, true)
 }
 
-func summarise(config *registry.Config, configIsGood bool, states map[string]journal.Destination, backlog []fleet.Destination) []fleet.Destination {
+func summarise(config *registry.Config, configIsGood bool, inForce map[string]string, states map[string]journal.Destination, backlog []fleet.Destination) []fleet.Destination {
 	byName := map[string]fleet.Destination{}
 	for name, destination := range config.Destinations {
 		if !destination.Off() {
 			byName[name] = fleet.Destination{}
 		}
 	}
-	if !configIsGood {
-		// The relay goes on with its last good config, of which the journal shows the destinations that were tried.
+	for name := range inForce {
+		byName[name] = fleet.Destination{}
+	}
+	if !configIsGood && len(inForce) == 0 {
+		// The journal shows those destinations of the last good config that were tried.
 		for name := range states {
 			byName[name] = fleet.Destination{}
 		}
@@ -195,7 +205,7 @@ func summarise(config *registry.Config, configIsGood bool, states map[string]jou
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
 		d, state := byName[name], states[name]
 		configured, known := config.Destinations[name]
-		d.Name, d.Type, d.Sent, d.LatencyMS = name, configured.Type, state.Sent, state.TotalLatencyMS/int64(max(state.Sent, 1))
+		d.Name, d.Type, d.Sent, d.LatencyMS = name, cmp.Or(inForce[name], configured.Type), state.Sent, state.TotalLatencyMS/int64(max(state.Sent, 1))
 		if state.PausedUntil.After(time.Now()) {
 			d.PausedUntil = state.PausedUntil.UTC()
 		}

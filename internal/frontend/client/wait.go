@@ -240,6 +240,7 @@ func unsettledOf(agents ...*journal.Agent) []string {
 func (s *search) place(reader *journal.Reader) (start cursor, err error) {
 	switch wait := s.wait; {
 	case wait.Cursor != "":
+		s.markRead(wait.Cursor)
 		if start, err = s.loadCursor(wait.Cursor); errors.Is(err, fs.ErrNotExist) {
 			start, err = s.newCursor(reader, wait)
 		}

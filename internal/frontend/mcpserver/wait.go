@@ -38,7 +38,7 @@ func timeoutOf(given *float64) (time.Duration, error) {
 const waitHelp = `Block until another agent finishes, asks or breaks, and return that one wake. Wakes queue up between calls and come oldest first, so none is missed; the first call reaches an hour back. Your own wakes never come.
 Prefer {"brief": true, "open": true}: one line for each wake that still needs someone (id, agent, branch, status, context use, and what is asked or answered). Call show for a line that ends in (cut) or (incomplete) before you allow it. "actions" are the tool calls that are valid now; replace what is in <angle brackets>.
 "timed_out": true only means that nothing happened: call again. After an interruption a wake can come twice, with the same id: act once. If "settled" is present, someone has dealt with it already.
-By wake.trigger: ask_user_question, permission_prompt, plan_ready: read wake.prompt, then answer. response_complete: read wake.response, then send the next instruction, or ack. stalled: snapshot. api_error, session_lost: see wake.message, and notify the user if it needs them.`
+By wake.trigger: ask_user_question, permission_prompt, plan_ready: read wake.prompt, then answer. response_complete: read wake.response, then send the next instruction, or ack. stalled, looping: snapshot. api_error, session_lost: do nothing while wake.recovery.next is prompt or restart; else see wake.message, and notify the user if it needs them.`
 
 type waitInput struct {
 	Agent          string   `json:"agent,omitempty" jsonschema:"only this agent, by any of its names or a glob; the wakes of the others stay queued"`

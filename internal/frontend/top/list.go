@@ -49,6 +49,7 @@ func (b *board) list() []string {
 		if agent.State == wake.StateWorking && agent.Task != "" && !agent.NeedsSomeone() {
 			last = faint.Render("task: ") + plain.Line(agent.Task)
 		}
+		last = cmp.Or(agent.Outlook(b.now()), last)
 		if agent.Mute != nil {
 			last = faint.Render("("+agent.Mute.Word()+") ") + last
 		}
@@ -76,7 +77,7 @@ const stateWidth = len("permission")
 func stateOf(agent fleet.Agent) (string, lipgloss.Style) {
 	word := agent.StateWord()
 	switch word {
-	case "lost", "error", "stalled":
+	case "lost", "error", "stalled", "looping":
 		return word, red
 	case "plan", "question", "permission", "menu":
 		return word, yellow

@@ -33,7 +33,7 @@ type sentText struct {
 // textOf covers all of the text, so two answers that merely open alike are not the same.
 func textOf(w wake.Wake) [sha256.Size]byte {
 	data, _ := json.Marshal(wake.Wake{
-		Status: w.Status, Response: w.Response, Message: w.Message, Prompt: w.Prompt, Answers: w.Answers, Tool: w.Tool,
+		Status: w.Status, Response: w.Response, Message: w.Message, Prompt: w.Prompt, Answers: w.Answers, Tool: w.Tool, Recovery: w.Recovery,
 	})
 	return sha256.Sum256(data)
 }
@@ -70,8 +70,9 @@ func (h *history) record(w wake.Wake, now time.Time) {
 }
 
 // repeated applies the rules about what came before. An open prompt is a repeat only as a second firing of itself.
+// A reminder is a repeat that the user has asked for.
 func (r *Rules) repeated(rules registry.Quiet, destination string, w wake.Wake, now time.Time) string {
-	if w.Prompt != nil && !w.Repeat {
+	if w.Prompt != nil && !w.Repeat || w.Reminder > 0 {
 		return ""
 	}
 	sum := textOf(w)

@@ -34,7 +34,7 @@ func Outgoing(w wake.Wake, detail string) wake.Wake {
 		return wake.Wake{
 			Version: w.Version, ID: w.ID, Timestamp: w.Timestamp, Trigger: w.Trigger, Status: w.Status, State: w.State,
 			Session:   wake.Session{Label: Mask(w.Session.Label), Handle: w.Session.Handle},
-			PaneDelta: []string{}, Actions: []string{}, ResetsAt: w.ResetsAt, Recovery: w.Recovery,
+			PaneDelta: []string{}, Actions: []string{}, ResetsAt: w.ResetsAt, Recovery: w.Recovery, Reminder: w.Reminder,
 		}
 	}
 	session := &w.Session

@@ -92,7 +92,7 @@ func KindOf(w wake.Wake) Kind {
 	switch w.Status {
 	case wake.StatusTaskComplete, wake.StatusReviewComplete:
 		return Done
-	case wake.StatusQuestion, wake.StatusPlanReady, wake.StatusPermission, wake.StatusAttention, wake.StatusStalled, wake.StatusStartupBlocked:
+	case wake.StatusQuestion, wake.StatusPlanReady, wake.StatusPermission, wake.StatusAttention, wake.StatusStalled, wake.StatusLooping, wake.StatusStartupBlocked:
 		return Waiting
 	case wake.StatusAPIError, wake.StatusAPIOverloaded, wake.StatusLimitReached, wake.StatusToolFailure, wake.StatusSessionLost, wake.StatusHostLost:
 		return Error

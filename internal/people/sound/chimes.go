@@ -34,6 +34,7 @@ func tunes() map[wake.Status]tune {
 		wake.StatusSessionEnd:       {[]int{5, -2}, even},
 		wake.StatusHostLost:         {[]int{6, -6, 0, -6}, slow},
 		wake.StatusSessionLost:      {[]int{6, 0, -6}, slow},
+		wake.StatusLooping:          {[]int{-2, 0, -2, 0}, slow},
 		wake.StatusStalled:          {[]int{-2, -2, -2}, slow},
 		wake.StatusSubagentComplete: {[]int{15, 19, 22}, quick},
 		wake.StatusToolUsed:         {[]int{22}, quick},

@@ -70,6 +70,7 @@ func (d Doctor) Examine(ctx context.Context) []Finding {
 		{"hook", v.eachProgram((*programVisit).checkHook)},
 		{"registration", v.eachProgram((*programVisit).checkRegistration)},
 		{"relay", v.checkRelay},
+		{"cursor", v.checkCursors},
 		{"multiplexer", v.checkMultiplexer},
 		{"agents", v.checkAgents},
 		{"", v.checkKinds}, // each kind names its own checks

@@ -138,7 +138,8 @@ type Destination struct {
 	HaltedUnder string    `json:"halted_under,omitempty"`
 	PausedUntil time.Time `json:"paused_until,omitzero"`
 	// PausedUnder is the fingerprint of the destination's table when the service asked for the pause.
-	PausedUnder string `json:"paused_under,omitempty"`
+	PausedUnder string      `json:"paused_under,omitempty"`
+	Reminders   []*Reminder `json:"reminders,omitempty"`
 	// Attempts are those of the last minute, for the rate limit.
 	Attempts []time.Time         `json:"attempts,omitempty"`
 	Breakers map[string]*Breaker `json:"breakers,omitempty"`

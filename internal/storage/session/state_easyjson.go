@@ -4,10 +4,8 @@ package session
 
 import (
 	json "encoding/json"
-
 	jlexer "github.com/mailru/easyjson/jlexer"
 	jwriter "github.com/mailru/easyjson/jwriter"
-
 	proc "github.com/wakerelay/wakerelay/internal/system/proc"
 	pane "github.com/wakerelay/wakerelay/pane"
 	wake "github.com/wakerelay/wakerelay/wake"
@@ -92,7 +90,7 @@ func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession(in 
 						out.Prompts = []Prompt{}
 					}
 				} else {
-					out.Prompts = out.Prompts[:0]
+					out.Prompts = (out.Prompts)[:0]
 				}
 				for !in.IsDelim(']') {
 					var v1 Prompt
@@ -119,7 +117,7 @@ func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession(in 
 						out.Seen = []Seen{}
 					}
 				} else {
-					out.Seen = out.Seen[:0]
+					out.Seen = (out.Seen)[:0]
 				}
 				for !in.IsDelim(']') {
 					var v2 Seen
@@ -139,7 +137,6 @@ func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession(in 
 		in.Consumed()
 	}
 }
-
 func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalStorageSession(out *jwriter.Writer, in State) {
 	out.RawByte('{')
 	first := true
@@ -276,7 +273,6 @@ func (v State) MarshalEasyJSON(w *jwriter.Writer) {
 func (v *State) UnmarshalEasyJSON(l *jlexer.Lexer) {
 	easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession(l, v)
 }
-
 func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession4(in *jlexer.Lexer, out *Seen) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -312,7 +308,6 @@ func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession4(in
 		in.Consumed()
 	}
 }
-
 func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalStorageSession4(out *jwriter.Writer, in Seen) {
 	out.RawByte('{')
 	first := true
@@ -334,7 +329,6 @@ func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalStorageSession4(ou
 	}
 	out.RawByte('}')
 }
-
 func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession3(in *jlexer.Lexer, out *Prompt) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -380,7 +374,6 @@ func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession3(in
 		in.Consumed()
 	}
 }
-
 func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalStorageSession3(out *jwriter.Writer, in Prompt) {
 	out.RawByte('{')
 	first := true
@@ -427,7 +420,6 @@ func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalStorageSession3(ou
 	}
 	out.RawByte('}')
 }
-
 func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession2(in *jlexer.Lexer, out *End) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -463,7 +455,6 @@ func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession2(in
 		in.Consumed()
 	}
 }
-
 func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalStorageSession2(out *jwriter.Writer, in End) {
 	out.RawByte('{')
 	first := true
@@ -496,7 +487,6 @@ func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalStorageSession2(ou
 	}
 	out.RawByte('}')
 }
-
 func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession1(in *jlexer.Lexer, out *Turn) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -544,7 +534,6 @@ func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession1(in
 		in.Consumed()
 	}
 }
-
 func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalStorageSession1(out *jwriter.Writer, in Turn) {
 	out.RawByte('{')
 	first := true
@@ -596,7 +585,6 @@ func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalStorageSession1(ou
 	}
 	out.RawByte('}')
 }
-
 func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out *wake.Activity) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -638,7 +626,6 @@ func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out
 		in.Consumed()
 	}
 }
-
 func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayWake(out *jwriter.Writer, in wake.Activity) {
 	out.RawByte('{')
 	first := true
@@ -675,7 +662,6 @@ func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayWake(out *jwriter.Writer, 
 	}
 	out.RawByte('}')
 }
-
 func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalSystemProc(in *jlexer.Lexer, out *proc.ID) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -709,7 +695,6 @@ func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalSystemProc(in *jle
 		in.Consumed()
 	}
 }
-
 func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalSystemProc(out *jwriter.Writer, in proc.ID) {
 	out.RawByte('{')
 	first := true
@@ -726,7 +711,6 @@ func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalSystemProc(out *jw
 	}
 	out.RawByte('}')
 }
-
 func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayPane(in *jlexer.Lexer, out *pane.Ref) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -774,7 +758,6 @@ func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayPane(in *jlexer.Lexer, out
 		in.Consumed()
 	}
 }
-
 func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayPane(out *jwriter.Writer, in pane.Ref) {
 	out.RawByte('{')
 	first := true

@@ -23,7 +23,7 @@ var scenes string
 
 // Model is a scripted Messages API. A prompt with "play:NAME" plays that scene, one step for each
 // assistant turn, and any other prompt is answered with "Heard: " and its end.
-// A step is a list of content blocks, or an object with blocks or status and error, and maybe delay and tokens.
+// A step is a list of content blocks, or an object with blocks or status, headers and error, and maybe delay and tokens.
 type Model struct {
 	URL string
 
@@ -85,6 +85,9 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	if status := step.Get("status"); status.Exists() {
+		for name, value := range step.Get("headers").Map() {
+			w.Header().Set(name, value.String())
+		}
 		w.WriteHeader(int(status.Int()))
 		fmt.Fprintf(w, `{"type":"error","error":%s}`, step.Get("error").Raw)
 		return

@@ -41,6 +41,8 @@ func (s *step) publish(e *spool.Event, spooled bool) {
 	}
 
 	w.ReplyTo = s.repliedTo(e)
+	s.recoverFrom(w)
+	s.countFailures(e)
 
 	silenced := s.silenced(w)
 	made := &NewWake{Wake: *w, Origin: e.Origin, NotRouted: cmp.Or(silenced, e.Noise), Withheld: silenced != "" || e.Held, Spooled: spooled}
@@ -84,6 +86,8 @@ func (s *step) silenced(w *wake.Wake) string {
 		return s.NoIdle
 	case w.Trigger == wake.TriggerIdle && s.Held != "":
 		return "subagents still run"
+	case w.Trigger == wake.TriggerIdle && s.Recovery.InHand():
+		return "recovery has it in hand"
 	}
 	return ""
 }

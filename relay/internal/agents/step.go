@@ -5,6 +5,7 @@ import (
 
 	"github.com/wakerelay/wakerelay/internal/fleet"
 	"github.com/wakerelay/wakerelay/internal/storage/spool"
+	"github.com/wakerelay/wakerelay/registry"
 	"github.com/wakerelay/wakerelay/wake"
 )
 
@@ -20,6 +21,10 @@ type Outcome struct {
 	Wake *NewWake
 	// Mail is for hooks that wait.
 	Mail []Mail
+	// Try is a try of recovery that is to be made now.
+	Try *Try
+	// Loops is true when Wake is the failure that shows a loop. A Looped event is then to follow.
+	Loops bool
 	// StateChanged is true when the agent has a new state.
 	StateChanged bool
 }
@@ -89,6 +94,8 @@ func Step(agent *Agent, event Event, now time.Time) (*Agent, Outcome) {
 	s := &step{Agent: agent.clone(), now: now}
 	event.apply(s)
 	s.deriveState(now)
+	s.reviewPlan(agent)
+	s.reviewStreaks(agent)
 	s.outcome.StateChanged = s.State != agent.State
 	return s.Agent, s.outcome
 }
@@ -97,6 +104,7 @@ func Step(agent *Agent, event Event, now time.Time) (*Agent, Outcome) {
 type step struct {
 	*Agent
 	now     time.Time
+	policy  registry.Recovery
 	outcome Outcome
 }
 

@@ -42,6 +42,9 @@ func (o *Outbox) start(d *destination, lane string, jobs []*job, now time.Time) 
 			w.PaneContent = nil
 		}
 		o.addPassage(t, &entry)
+		if j.reminder != nil {
+			w.Reminder = j.reminder.Sent + 1
+		}
 		if len(t.jobs) > 0 {
 			t.message.Earlier = append(t.message.Earlier, t.message.Wake)
 		}
@@ -52,7 +55,7 @@ func (o *Outbox) start(d *destination, lane string, jobs []*job, now time.Time) 
 		}
 		d.served++
 		d.queues[j.Handle].busy, d.lastServed[j.Handle] = true, d.served
-		o.state.Journal.PutDelivery(j.Delivery)
+		o.save(j)
 		if size += core.Weight(&w); size > largestMessage {
 			break
 		}
@@ -187,6 +190,10 @@ func (o *Outbox) adjustLimits(t *attempt, result delivery.Result, now time.Time)
 }
 
 func (o *Outbox) concludeJob(d *destination, j *job, result delivery.Result, now time.Time) {
+	if j.reminder != nil {
+		o.concludeReminder(d, j, result, now)
+		return
+	}
 	j.tried = true
 	if result.Outcome == delivery.Waiting {
 		j.Attempts--
@@ -196,6 +203,7 @@ func (o *Outbox) concludeJob(d *destination, j *job, result delivery.Result, now
 		d.stored.Sent++
 		d.stored.TotalLatencyMS += max(now.Sub(j.FirstDue).Milliseconds(), 0)
 		o.finish(d, j, fleet.Sent, result.Detail)
+		o.planReminder(d, j)
 		if j.settled != nil {
 			o.takeBack(d.instance, j.ID, *j.settled) // it was shown after its withdrawal
 		}
@@ -203,6 +211,7 @@ func (o *Outbox) concludeJob(d *destination, j *job, result delivery.Result, now
 		o.finish(d, j, fleet.Withdrawn, "dealt with by "+j.settled.By)
 	case result.Outcome == delivery.Skipped:
 		o.finish(d, j, fleet.Skipped, result.Detail)
+		o.planReminder(d, j) // Quiet hours end, and the wake may still wait then.
 	case result.Outcome == delivery.Refused:
 		o.finish(d, j, fleet.Failed, result.Detail)
 	default:

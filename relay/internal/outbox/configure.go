@@ -108,3 +108,14 @@ func (o *Outbox) reconfigured(d *destination) {
 		}
 	}
 }
+
+// InForce gives the type of each destination that is delivered to, by its name.
+func (o *Outbox) InForce() map[string]string {
+	types := map[string]string{}
+	for name, d := range o.destinations {
+		if d.instance != nil {
+			types[name] = d.instance.config.Type
+		}
+	}
+	return types
+}

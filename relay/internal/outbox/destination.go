@@ -40,6 +40,8 @@ type job struct {
 	tried bool
 	// settled is set when the wake is dealt with during an attempt.
 	settled *fleet.Settlement
+	// reminder is set for a job that repeats a wake. Such a job is not stored, and gets one attempt.
+	reminder *journal.Reminder
 }
 
 func (o *Outbox) destination(name string) *destination {
@@ -69,6 +71,9 @@ func (d *destination) backlog() (jobs int) {
 }
 
 func (d *destination) enqueue(j *job) {
+	if q := d.queues[j.Handle]; q != nil && q.jobs[0].reminder != nil && !q.jobs[0].running {
+		d.dequeue(q.jobs[0]) // It stays due.
+	}
 	q := d.queues[j.Handle]
 	if q == nil {
 		q = &queue{}
@@ -95,7 +100,17 @@ func (d *destination) job(handle, id string) *job {
 // finish takes a job out of its queue for good.
 func (o *Outbox) finish(d *destination, j *job, state fleet.DeliveryState, detail string) {
 	j.State, j.Detail, j.At = state, detail, time.Now()
-	o.state.Journal.PutDelivery(j.Delivery)
+	o.save(j)
+	d.dequeue(j)
+}
+
+func (o *Outbox) save(j *job) {
+	if j.reminder == nil {
+		o.state.Journal.PutDelivery(j.Delivery)
+	}
+}
+
+func (d *destination) dequeue(j *job) {
 	q := d.queues[j.Handle]
 	if q.jobs[0] == j {
 		q.jobs[0], q.jobs = nil, q.jobs[1:]

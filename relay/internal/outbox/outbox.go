@@ -94,10 +94,10 @@ func (o *Outbox) Flush() {
 	}
 }
 
-// HasWork is true while a destination that can be tried has wakes to send.
+// HasWork is true while a destination that can be tried has wakes to send or to repeat.
 func (o *Outbox) HasWork() bool {
 	for _, d := range o.destinations {
-		if d.working() && len(d.queues) > 0 {
+		if d.working() && len(d.queues)+len(d.stored.Reminders) > 0 {
 			return true
 		}
 	}

@@ -147,6 +147,9 @@ func (o *Outbox) newJob(d *destination, r *routing) *job {
 	switch chooser, chooses := to.Destination.(delivery.Chooser); {
 	case r.Settled != nil && (w.Prompt != nil || d.escalates()):
 		j.State, j.Detail = fleet.Withdrawn, "dealt with by "+r.Settled.By
+	// People hear once that recovery has taken over, and then only if it gives up.
+	case w.Recovery.InHand() && (d.escalates() || to.People && w.Recovery.Try > 1):
+		j.State, j.Detail = fleet.Skipped, "recovery has it in hand"
 	case to.People && r.sparesPeople:
 		j.State, j.Detail = fleet.Skipped, "the agent is muted for people"
 	case to.People && set && !enabled:

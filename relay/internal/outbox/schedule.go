@@ -20,6 +20,7 @@ const (
 func (o *Outbox) schedule(now time.Time) {
 	next := now.Add(time.Hour)
 	for _, d := range o.destinations {
+		next = o.queueReminders(d, now, next)
 		for d.working() && len(d.queues) > 0 {
 			q, at := o.nextQueue(d, now)
 			if q == nil {

@@ -16,8 +16,9 @@ func (o *Outbox) settle(handle string, settled agents.Settled) {
 		return
 	}
 	for _, d := range o.destinations {
+		d.forgetReminder(settled.ID)
 		switch j := d.job(handle, settled.ID); {
-		case j == nil || !d.isWithin(settled.WithdrawFrom):
+		case j == nil || j.reminder == nil && !d.isWithin(settled.WithdrawFrom):
 		case j.running:
 			j.settled = &settled.Settlement
 		default:

@@ -1,6 +1,7 @@
 package screen
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/wakerelay/wakerelay/internal/program"
@@ -15,6 +16,14 @@ func continuation(above, footer []row) program.Continuation {
 	if last := lastIndex(above, row.flush); last >= 0 && strings.HasPrefix(above[last].text, "∷ Automatic continue cancelled") &&
 		containsAny(above[last].text, "cancelled · /rate-limit", "cancelled. Your session") {
 		return program.ToldToWait
+	}
+	return 0
+}
+
+// limitMenu knows the menu that the client opens at a usage limit, unless it is set to go on by itself.
+func limitMenu(s program.Screen) program.Continuation {
+	if s.Menu && slices.ContainsFunc(s.Options, func(o program.Option) bool { return strings.HasPrefix(o.Label, "Stop and wait for limit to reset") }) {
+		return program.AsksWhatToDo
 	}
 	return 0
 }

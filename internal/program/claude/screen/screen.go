@@ -27,6 +27,7 @@ func read(styled string) program.Screen {
 	box, found := findInput(rows)
 	if !found {
 		readPanel(&s, rows)
+		s.Continuation = limitMenu(s)
 		return s
 	}
 	footer := rows[box.bottom+1:]
