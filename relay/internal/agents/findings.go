@@ -1,9 +1,9 @@
 package agents
 
 import (
-	"fmt"
 	"time"
 
+	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/wake"
 )
 
@@ -54,6 +54,8 @@ func (s *step) end(cause string) {
 type Stalled struct {
 	ID     string
 	Screen []string
+	// Pending is nil when the program does not tell what its turn waits for.
+	Pending *program.Pending
 }
 
 // Stalling is true when a Stalled event is due.
@@ -67,8 +69,8 @@ func (e Stalled) apply(s *step) {
 		return
 	}
 	s.Stalled = e.ID
-	message := fmt.Sprintf("No event for %s.", s.now.Sub(s.Heard).Round(time.Second))
-	s.announce(wake.Wake{ID: e.ID, Trigger: wake.TriggerStalled, Message: message, PaneDelta: e.Screen})
+	message, tool := s.describeStall(e.Pending)
+	s.announce(wake.Wake{ID: e.ID, Trigger: wake.TriggerStalled, Message: message, Tool: tool, PaneDelta: e.Screen})
 }
 
 func (s *step) endStall() {

@@ -99,6 +99,7 @@ var transitions = []struct {
 	{"the screen cannot be read", ScreenRead{At: noon.Add(time.Minute), Prompts: []string{"P"}}, "idle working prompt error terminated"},
 	{"keys have answered the dialog", AnswerEnded{PromptID: "P", Credit: &fleet.Settlement{By: "cli"}}, "idle working working error terminated"},
 	{"a wake is acknowledged", Acked{ID: "P"}, "idle working prompt error terminated"},
+	{"recovery checks an agent that it has no plan for", PlanChecked{ID: "E"}, "idle working prompt error terminated"},
 	{"the agent is muted", Muted{&fleet.Mute{}}, "idle working prompt error terminated"},
 }
 

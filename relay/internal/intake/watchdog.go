@@ -112,6 +112,9 @@ func (in *Intake) examine(ctx context.Context, a *agents.Agent) correction {
 	if found := in.reconcile(ctx, a); found != nil || !a.Stalling(time.Now()) {
 		return found
 	}
-	screen := in.paneLines(ctx, a, a.Origin.Settings.PaneCaptureLines)
-	return func(id string) agents.Event { return agents.Stalled{ID: id, Screen: screen} }
+	stalled := agents.Stalled{Screen: in.paneLines(ctx, a, a.Origin.Settings.PaneCaptureLines)}
+	if pending, known := in.state.Programs.For(a.Program).Events.Pending(a.Origin.Transcript); known {
+		stalled.Pending = &pending
+	}
+	return func(id string) agents.Event { stalled.ID = id; return stalled }
 }
