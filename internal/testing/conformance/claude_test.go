@@ -3,7 +3,7 @@ package conformance_test
 import (
 	"testing"
 
-	"github.com/wakerelay/wakerelay/internal/program/claude"
+	"github.com/wakerelay/wakerelay/internal/program/claude/setup"
 	"github.com/wakerelay/wakerelay/internal/testing/conformance"
 	"github.com/wakerelay/wakerelay/internal/testing/testrig"
 )
@@ -12,7 +12,7 @@ func TestClaudeCode(t *testing.T) {
 	for client, window := range map[testrig.Client]int{testrig.Current: 1_000_000, testrig.Old: 200_000} {
 		t.Run(string(client), func(t *testing.T) {
 			t.Parallel()
-			conformance.Run(t, claude.Adapter(), conformance.Driver{
+			driver := conformance.Driver{
 				Install: func(h *testrig.Home) conformance.Model {
 					h.InstallClaude(client)
 					h.Must("register-hooks")
@@ -27,7 +27,9 @@ func TestClaudeCode(t *testing.T) {
 				Say:   testrig.Pane.Say,
 				Exit:  "/exit", Compact: "/compact", AsksPermission: "Do you want to proceed?", BadKey: "Invalid API key", Window: window,
 				DrawsLate: client == testrig.Old,
-			})
+			}
+			conformance.Run(t, setup.Adapter(), driver)
+			conformance.RunLifecycle(t, setup.Adapter(), driver)
 		})
 	}
 }
