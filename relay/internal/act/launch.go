@@ -219,10 +219,16 @@ func (x *Actor) lastWords(a *agents.Agent, earlier []string) []string {
 	const scrollback = 20
 	ctx, cancel := context.WithTimeout(x.state.Lifetime, time.Second*5)
 	defer cancel()
-	if captured, err := a.Launch.Pane.Capture(ctx, scrollback); err == nil {
-		return program.PlainTerminal{}.Lines(captured)
+	for {
+		time.Sleep(readyPoll) // The multiplexer reads a program's last output only after its exit.
+		captured, err := a.Launch.Pane.Capture(ctx, scrollback)
+		if err != nil {
+			return earlier
+		}
+		if lines := (program.PlainTerminal{}).Lines(captured); len(lines) > 0 {
+			return lines
+		}
 	}
-	return earlier
 }
 
 func withScreen(failure error, screen []string) error {
