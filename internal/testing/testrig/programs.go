@@ -55,7 +55,7 @@ var build = sync.OnceValues(func() (string, error) {
 	defer lock.Close()
 	builds := [][]string{{"./cmd/..."}}
 	if racing() {
-		builds = [][]string{{"-race", "./cmd/wakerelay"}, {"./cmd/wakerelay-hook"}}
+		builds = [][]string{{"-race", "./cmd/wakerelay"}, {"./cmd/wakerelay-hook", "./cmd/wakerelay-hub"}}
 	}
 	for _, what := range builds {
 		cmd := exec.Command("go", slices.Concat(flags, []string{"-ldflags=-s -w", "-o", dir + "/"}, what)...)
@@ -67,7 +67,7 @@ var build = sync.OnceValues(func() (string, error) {
 	return dir, nil
 })
 
-// Bin is the folder of freshly built wakerelay and wakerelay-hook.
+// Bin is the folder of the freshly built programs.
 func Bin(t testing.TB) string {
 	t.Helper()
 	dir, err := build()
