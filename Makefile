@@ -9,7 +9,7 @@ export PREFIX DESTDIR
 
 build:
 	go build -trimpath -ldflags '$(LDFLAGS)' -o '$(BIN)/' ./cmd/wakerelay
-	CGO_ENABLED=0 go build -trimpath -ldflags '$(LDFLAGS)' -o '$(BIN)/' ./cmd/wakerelay-hook
+	CGO_ENABLED=0 go build -trimpath -ldflags '$(LDFLAGS)' -o '$(BIN)/' ./cmd/wakerelay-hook ./cmd/wakerelay-hub
 
 # The hook's JSON code. easyjson adds an unused import of its own root package, which would bring in net/http.
 # It stays at v0.7.1, because the buffer package of later versions imports net.
@@ -41,7 +41,7 @@ share:
 	rm -rf share
 	go run -trimpath -ldflags '$(LDFLAGS)' ./packaging/manuals share
 	mkdir -p share/systemd/user share/wakerelay
-	cp packaging/wakerelay.service share/systemd/user/
+	cp packaging/wakerelay.service packaging/wakerelay-hub.service share/systemd/user/
 	cp -R packaging/wakerelay.plist .claude-plugin plugin docs share/wakerelay/
 
 install: build share
@@ -57,13 +57,16 @@ dist: share
 .PHONY: soak
 soak:
 	go test -count=1 -timeout 60m -v -run '^TestSoak$$' ./internal/testing/faults -args -events 10000 -agents 50 -seed $(or $(SEED),$(shell date +%s))
+	go test -count=1 -timeout 60m -v -run '^TestSoakAcrossHosts$$' -exec 'unshare --map-root-user --net' ./internal/testing/faults \
+		-args -namespaces -events 6000 -agents 60 -seed $(or $(SEED),$(shell date +%s))
 
 # COMPARE is another hook's command line, to time on the same events. BENCH=Hook leaves out the slow part.
 ROUNDS ?= 300
-BENCH ?= Hook Scale
+BENCH ?= Hook Hosts Scale
 export COMPARE
 bench: build
 	$(if $(filter Hook,$(BENCH)),go test ./internal/testing/bench -run NONE -bench Hook -benchtime $(ROUNDS)x -timeout 1h)
+	$(if $(filter Hosts,$(BENCH)),go test ./internal/testing/bench -run NONE -bench '^BenchmarkHosts' -benchtime $(ROUNDS)x -timeout 1h)
 	$(if $(filter Scale,$(BENCH)),go test ./internal/testing/bench -run NONE -bench Scale -benchtime 1x -timeout 1h)
 
 # Counts the built programs' runs with the tests' own. The test rigs are no part of the product.

@@ -32,6 +32,7 @@ install_from() {
 	# The relay first: a new one reads what an old hook stores.
 	put bin/wakerelay 755 <"$1/bin/wakerelay"
 	put bin/wakerelay-hook 755 <"$1/bin/wakerelay-hook"
+	put bin/wakerelay-hub 755 <"$1/bin/wakerelay-hub"
 	(cd "$1" && find share -type f) | while IFS= read -r file; do
 		case $file in
 		*.service) fill 's/[\\"]/\\&/g; s/%/%%/g' | put "$file" 644 ;;
@@ -60,9 +61,11 @@ unhook() {
 		claude plugin marketplace remove wakerelay </dev/null # and with it the plugin
 	fi
 	"$root/bin/wakerelay" register-hooks --remove --all
-	if [ -L "${XDG_CONFIG_HOME:-$HOME/.config}/systemd/user/default.target.wants/wakerelay.service" ]; then
-		systemctl --user disable --now wakerelay || true
-	fi
+	for unit in wakerelay wakerelay-hub; do
+		if [ -L "${XDG_CONFIG_HOME:-$HOME/.config}/systemd/user/default.target.wants/$unit.service" ]; then
+			systemctl --user disable --now "$unit" || true
+		fi
+	done
 	if [ -f "$HOME/Library/LaunchAgents/wakerelay.plist" ]; then
 		launchctl bootout "gui/$(id -u)/wakerelay" || true
 		rm "$HOME/Library/LaunchAgents/wakerelay.plist"
@@ -74,7 +77,8 @@ unhook() {
 uninstall() {
 	[ -n "${DESTDIR:-}" ] || unhook
 	cd "$root"
-	rm -rf bin/wakerelay bin/wakerelay-hook share/wakerelay share/systemd/user/wakerelay.service \
+	rm -rf bin/wakerelay bin/wakerelay-hook bin/wakerelay-hub share/wakerelay \
+		share/systemd/user/wakerelay.service share/systemd/user/wakerelay-hub.service \
 		share/man/man1/wakerelay.1 share/man/man1/wakerelay-*.1 share/bash-completion/completions/wakerelay \
 		share/zsh/site-functions/_wakerelay share/fish/vendor_completions.d/wakerelay.fish
 	echo "Removed wakerelay from $prefix. Your config, journal and backups stay."

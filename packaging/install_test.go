@@ -158,6 +158,10 @@ func checkUnits(h *testrig.Home, prefix string) {
 	if unit := h.Read(prefix + "/share/systemd/user/wakerelay.service"); !strings.Contains(unit, `ExecStart="`+prefix+`/bin/wakerelay" serve --stay`) {
 		h.T.Error(unit)
 	}
+	if unit := h.Read(prefix + "/share/systemd/user/wakerelay-hub.service"); !strings.Contains(unit, `ExecStart="`+prefix+`/bin/wakerelay" hub serve`) {
+		h.T.Error(unit)
+	}
+	h.ServeHub().Kill()
 }
 
 func TestFromThePackages(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"github.com/wakerelay/wakerelay/internal/system/install"
 	"github.com/wakerelay/wakerelay/internal/system/proc"
 	"github.com/wakerelay/wakerelay/relay/internal/agents"
+	"github.com/wakerelay/wakerelay/relay/internal/link"
 )
 
 // handler serves the calls on the relay's socket until serving ends. quit ends it.
@@ -25,18 +26,19 @@ func (r *relay) handler(serving context.Context, quit func()) http.Handler {
 		_ = r.WaitFor(ctx, func() bool { now = r.Revision(); return now != known })
 		return now, nil
 	})
-	control.Answer.Handle(mux, acting(r, nothing(r.actor.Answer)))
-	control.Send.Handle(mux, acting(r, r.actor.Send))
-	control.Ack.Handle(mux, acting(r, nothing(r.actor.Ack)))
-	control.Start.Handle(mux, acting(r, r.actor.Start))
-	control.Restart.Handle(mux, acting(r, r.actor.Restart))
-	control.End.Handle(mux, acting(r, r.actor.End))
+	handleCommand(r, mux, control.Answer, nothing(r.actor.Answer))
+	handleCommand(r, mux, control.Send, r.actor.Send)
+	handleCommand(r, mux, control.Ack, nothing(r.actor.Ack))
+	handleCommand(r, mux, control.Start, r.actor.Start)
+	handleCommand(r, mux, control.Restart, r.actor.Restart)
+	handleCommand(r, mux, control.End, r.actor.End)
 	control.Claim.Handle(mux, r.actor.Claim)
-	control.Mute.Handle(mux, acting(r, r.actor.Mute))
-	control.Name.Handle(mux, acting(r, r.actor.Name))
+	handleCommand(r, mux, control.Mute, r.actor.Mute)
+	handleCommand(r, mux, control.Name, r.actor.Name)
 	control.Retry.Handle(mux, acting(r, r.outbox.Retry))
 	control.Test.Handle(mux, acting(r, r.test))
 	control.Notify.Handle(mux, acting(r, r.outbox.Notify))
+	control.Hosts.Handle(mux, r.link.Hosts)
 	control.Stop.Handle(mux, func(context.Context, control.Nothing) (proc.ID, error) {
 		quit()
 		self, _ := proc.Lookup(os.Getpid())
@@ -45,11 +47,19 @@ func (r *relay) handler(serving context.Context, quit func()) http.Handler {
 	return mux
 }
 
+// handleCommand serves a call that acts on one agent, on whichever host that runs. Operators on other hosts may make it too.
+func handleCommand[Request, Response any](r *relay, mux *http.ServeMux, call control.Call[Request, Response], local link.Handler[Request, Response]) {
+	call.Handle(mux, acting(r, link.Forward(r.link, call, local)))
+	link.Accept(r.link, call, acting(r, local))
+}
+
 // acting makes a call see every event that came before it.
 func acting[Request, Response any](r *relay, call func(context.Context, Request) (Response, error)) func(context.Context, Request) (Response, error) {
-	return func(ctx context.Context, request Request) (Response, error) {
+	return func(ctx context.Context, request Request) (response Response, err error) {
 		defer r.Busy()()
-		r.intake.CatchUp(ctx)
+		if r.intake.CatchUp(ctx); ctx.Err() != nil {
+			return response, ctx.Err() // The caller has given up, so the call must not run late.
+		}
 		return call(ctx, request)
 	}
 }
@@ -81,7 +91,7 @@ func (r *relay) sync(ctx context.Context, request control.SyncRequest) (synced c
 		r.intake.Discover(ctx, request.Places)
 	}
 	r.View(func() {
-		synced, err = control.Synced{PID: os.Getpid(), Version: install.Version, Revision: r.Revision(), Problems: r.intake.Problems()}, r.Broken()
+		synced, err = control.Synced{PID: os.Getpid(), Version: install.Version, Revision: r.Revision(), Problems: append(r.intake.Problems(), r.link.Problems()...)}, r.Broken()
 		synced.Destinations = r.outbox.InForce()
 	})
 	return synced, errors.Join(err, ctx.Err())

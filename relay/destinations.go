@@ -5,13 +5,15 @@ import (
 
 	"github.com/wakerelay/wakerelay/internal/fleet"
 	"github.com/wakerelay/wakerelay/internal/fleet/control"
+	"github.com/wakerelay/wakerelay/relay/internal/link"
 )
 
 // forDestinations is the relay as destinations see it. It implements delivery.Relay.
 type forDestinations struct{ relay *relay }
 
 func (d forDestinations) Answer(ctx context.Context, wakeID string, reply fleet.Reply, by string) error {
-	_, err := acting(d.relay, nothing(d.relay.actor.Answer))(ctx, control.AnswerRequest{ID: wakeID, Reply: reply, By: by})
+	answer := link.Forward(d.relay.link, control.Answer, nothing(d.relay.actor.Answer))
+	_, err := acting(d.relay, answer)(ctx, control.AnswerRequest{ID: wakeID, Reply: reply, By: by})
 	return err
 }
 
@@ -21,7 +23,8 @@ func (d forDestinations) Agents() (listed []fleet.Agent) {
 }
 
 func (d forDestinations) Type(ctx context.Context, agent, text, by string) error {
-	_, err := d.relay.actor.Send(ctx, control.SendRequest{Agent: agent, Verb: fleet.VerbType, Text: text, By: by})
+	send := link.Forward(d.relay.link, control.Send, d.relay.actor.Send)
+	_, err := send(ctx, control.SendRequest{Agent: agent, Verb: fleet.VerbType, Text: text, By: by})
 	return err
 }
 

@@ -1,8 +1,8 @@
 // Package relay is the program that runs behind the hooks. It moves their events from the spool into the journal,
 // keeps each agent's state, sees every wake to its destinations, and carries answers back.
 //
-// It only starts and joins its four parts. Intake brings events in, agents decides what they mean,
-// the outbox delivers the resulting wakes, and act answers and types. The method apply shows that order.
+// It only starts and joins its parts. Intake brings events in, agents decides what they mean,
+// the outbox delivers the resulting wakes, and act answers and types. The method apply shows that order. Link works with other hosts.
 package relay
 
 import (
@@ -22,6 +22,7 @@ import (
 	"github.com/wakerelay/wakerelay/relay/internal/agents"
 	"github.com/wakerelay/wakerelay/relay/internal/core"
 	"github.com/wakerelay/wakerelay/relay/internal/intake"
+	"github.com/wakerelay/wakerelay/relay/internal/link"
 	"github.com/wakerelay/wakerelay/relay/internal/outbox"
 )
 
@@ -45,6 +46,7 @@ type relay struct {
 	intake    *intake.Intake
 	outbox    *outbox.Outbox
 	actor     *act.Actor
+	link      *link.Link
 	recoverer *act.Recoverer
 
 	// These are under the lock. unsaved holds the handles of the agents that the present transaction has changed.
@@ -56,6 +58,7 @@ type relay struct {
 func (r *relay) apply(handle string, event agents.Event) {
 	before := r.Agents.Get(handle)
 	after, outcome := agents.Step(before.Limited(r.Programs), agents.Configured{Event: event, Config: r.Config}, time.Now())
+	r.link.Note(handle, after, outcome)
 	r.keep(before, after)
 	r.outbox.Take(handle, outcome)
 	r.actor.Post(outcome.Mail)
@@ -85,6 +88,7 @@ func (r *relay) beforeCommit() {
 	for handle, changed := range r.unsaved {
 		if a := r.Agents.Get(handle); a != nil && changed {
 			r.Journal.PutAgent(&a.Agent)
+			r.link.NoteAgent(handle)
 		}
 	}
 	clear(r.unsaved)
@@ -109,7 +113,7 @@ func load(options Options, quit func()) (*relay, error) {
 	}
 	setup := core.Setup{Dirs: options.Dirs, Log: options.log(), Programs: options.Programs, Kinds: options.Kinds}
 	r := &relay{State: core.New(setup, writer, quit), unsaved: map[string]bool{}}
-	r.Apply, r.BeforeCommit = r.apply, r.beforeCommit
+	r.Apply, r.BeforeCommit, r.link = r.apply, r.beforeCommit, link.New(r.State, func() { r.intake.Drain() })
 	stored, err := writer.Agents()
 	if err == nil {
 		for _, agent := range stored {
@@ -128,6 +132,7 @@ func load(options Options, quit func()) (*relay, error) {
 
 // start reads the config and the spool, so that no call finds the relay without them, and runs the watchdog and recovery until ctx ends.
 func (r *relay) start(ctx context.Context) {
+	r.link.Restore()
 	r.Kinds.Resume(r.Dirs, forDestinations{r})
 	r.intake.Drain()
 	r.Go(func() { r.intake.Watch(ctx, r.housekeeper()) })

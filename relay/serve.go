@@ -111,6 +111,7 @@ func (s *server) serve(ctx context.Context) (departure, error) {
 	s.start(ctx)
 	poked := make(chan struct{}, 1)
 	calls := &http.Server{Handler: s.handler(ctx, quit), ReadHeaderTimeout: 10 * time.Second}
+	s.Go(func() { s.link.Run(ctx) })
 	go func() { _ = calls.Serve(pokeListener{listener, poked}) }()
 
 	why := s.loop(ctx, poked)
@@ -141,7 +142,7 @@ func (s *server) loop(ctx context.Context, poked chan struct{}) departure {
 		if _, same := s.lock.look(); !same {
 			return stopped // The state folder has been removed.
 		}
-		if slices.ContainsFunc(s.vital, func(file watchedFile) bool { _, same := file.look(); return !same }) {
+		if slices.ContainsFunc(s.vital, func(file watchedFile) bool { _, same := file.look(); return !same }) || s.link.Outdated() {
 			return replaced
 		}
 		if lagging := s.intake.Drain(); len(lagging) > 0 {
@@ -184,5 +185,5 @@ func (s *server) mayLeave() (why departure, leave bool, next time.Duration) {
 
 // hasWork is true while anything is pending or watched. It needs the lock.
 func (r *relay) hasWork() bool {
-	return r.Waiters > 0 || r.outbox.HasWork() || r.intake.HasWork() || slices.ContainsFunc(r.Agents.All(), (*agents.Agent).Watched)
+	return r.Waiters > 0 || r.link.Joined() || r.outbox.HasWork() || r.intake.HasWork() || slices.ContainsFunc(r.Agents.All(), (*agents.Agent).Watched)
 }

@@ -58,6 +58,7 @@ func (w Wake) briefHead() string {
 	handle := w.Session.Handle
 	line := strings.Join([]string{word(w.ID), word(handle), word(w.Session.GitBranch), word(string(w.Status)), pressure}, " ")
 	// A handle begins with the agent_id, unless that is long or was given later.
+	handle, _, _ = strings.Cut(handle, "@")
 	if name := w.Session.AgentID; name != "" && name != handle[:max(strings.LastIndexByte(handle, '-'), 0)] {
 		line += " name=" + word(name)
 	}

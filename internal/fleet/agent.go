@@ -29,6 +29,8 @@ type Agent struct {
 	Unheard Unheard `json:"unheard,omitempty"`
 	// Recovery is what wakerelay will do next to get the agent going again. It is nil when there is nothing.
 	Recovery *wake.Recovery `json:"recovery,omitempty"`
+	// Unreachable is true while the agent's host is silent. The other fields are then as they last were.
+	Unreachable bool `json:"unreachable,omitempty"`
 	// Attended is true once someone has dealt with LastWake.
 	Attended bool         `json:"attended"`
 	Mute     *Mute        `json:"mute,omitempty"`

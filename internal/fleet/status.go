@@ -27,6 +27,8 @@ type Status struct {
 // StateWord is how `status` and `top` name the agent's state to people.
 func (a Agent) StateWord() string {
 	switch state := a.State; {
+	case a.Unreachable:
+		return "unreachable"
 	case state == wake.StateTerminated && a.Status == wake.StatusSessionLost:
 		return "lost"
 	case state == wake.StateTerminated:

@@ -63,6 +63,7 @@ func (a *App) Root() *cobra.Command {
 		{"Watch:", slices.Concat(a.readCommands(), a.boardCommands())},
 		{"Act:", slices.Concat(a.actCommands(), a.lifecycleCommands())},
 		{"Reach people:", slices.Concat(a.deskCommands(), a.smsCommands())},
+		{"Many hosts:", a.hostCommands()},
 		{"The relay:", a.relayCommands()},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})

@@ -16,14 +16,14 @@ func (a *App) doctorCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check the whole way from an agent to each destination, and say how to mend it",
-		Long: `Check the client, config, permissions, hook, registration, relay, multiplexer, desktop, audio
+		Long: `Check the client, config, permissions, hook, registration, relay, hub, multiplexer, desktop, audio
 and each destination. Nobody is alerted. It exits 1 if there is a problem, and 0 with only warnings.`,
 		Example: `  wakerelay doctor
   wakerelay doctor --fix    # also register the hook and make files private, where needed
   wakerelay doctor --json`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			findings := doctor.Doctor{Dirs: a.Dirs, Kinds: a.Kinds, Programs: a.Programs, Status: a.client().FullStatus, Fix: fix}.Examine(command.Context())
+			findings := doctor.Doctor{Dirs: a.Dirs, Kinds: a.Kinds, Programs: a.Programs, Status: a.client().FullStatus, Hosts: a.client().Hosts, Fix: fix}.Examine(command.Context())
 			if !asJSON {
 				a.printFindings(findings)
 			} else if err := printJSON(a.Out, findings); err != nil {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/wakerelay/wakerelay/internal/fleet"
 	"github.com/wakerelay/wakerelay/internal/fleet/control"
+	"github.com/wakerelay/wakerelay/internal/fleet/names"
 	"github.com/wakerelay/wakerelay/internal/system/proc"
 	"github.com/wakerelay/wakerelay/internal/text/plain"
 	"github.com/wakerelay/wakerelay/pane"
@@ -31,7 +32,8 @@ func (a *App) startCommand() *cobra.Command {
 		Short: "Start an agent in a new tmux session or zellij pane",
 		Long: `Start an agent under a name, and print its handle once it takes input and has the prompt.
 ARGS go to the agent's program. If the agent does not get ready, its screen is printed,
-and the command exits 1 if the agent has exited, or 3 if it still runs.`,
+and the command exits 1 if the agent has exited, or 3 if it still runs.
+On an operator, NAME@HOST starts it on that host, where --dir counts from the home folder.`,
 		Example: `  wakerelay start warden --prompt "Fix the login test"
   wakerelay start api --dir ~/src/shop --worktree fix/login -- --model opus
   wakerelay start docs --prompt - <task.md`,
@@ -48,7 +50,9 @@ and the command exits 1 if the agent has exited, or 3 if it still runs.`,
 				}
 				request.Prompt = strings.TrimPrefix(string(text), "\ufeff")
 			}
-			if err := request.Check(); err != nil {
+			onItsHost := request
+			onItsHost.Name, _ = names.SplitHost(request.Name)
+			if err := onItsHost.Check(); err != nil {
 				return usageError{err}
 			}
 			if request.By, request.Note, err = actor.credit(); err != nil {

@@ -56,13 +56,15 @@ func (a *App) statusCommand() *cobra.Command {
 
 // statusLine holds only counts and a handle, so that nothing from an agent can be read as a tmux format.
 func statusLine(status fleet.Status) string {
-	var waiting, recovering, working, idle, failed int
+	var waiting, recovering, working, idle, unreachable, failed int
 	for _, agent := range status.Agents {
 		switch {
 		case agent.NeedsSomeone():
 			waiting++
 		case agent.Recovery.InHand():
 			recovering++
+		case agent.Unreachable:
+			unreachable++
 		case agent.State == wake.StateWorking:
 			working++
 		case agent.State != wake.StateTerminated:
@@ -87,6 +89,7 @@ func statusLine(status fleet.Status) string {
 	add(recovering, "recovering")
 	add(working, "working")
 	add(idle, "idle")
+	add(unreachable, "unreachable")
 	add(failed, "undelivered")
 	add(len(status.Problems), "to mend")
 	return cmp.Or(strings.Join(parts, ", "), "no agents")

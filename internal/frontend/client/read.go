@@ -14,6 +14,7 @@ import (
 
 	"github.com/wakerelay/wakerelay/internal/fleet"
 	"github.com/wakerelay/wakerelay/internal/fleet/control"
+	"github.com/wakerelay/wakerelay/internal/fleet/names"
 	"github.com/wakerelay/wakerelay/internal/storage/journal"
 	"github.com/wakerelay/wakerelay/internal/storage/spool"
 	"github.com/wakerelay/wakerelay/internal/system/launch"
@@ -44,7 +45,7 @@ func (c Client) syncWithRelay(ctx context.Context, request control.SyncRequest) 
 }
 
 func (c Client) needsRelay() bool {
-	if len(spool.List(c.Dirs)) > 0 {
+	if len(spool.List(c.Dirs)) > 0 || c.hasJoined() {
 		return true
 	}
 	reader, err := journal.Open(c.Dirs.Journal())
@@ -244,7 +245,7 @@ func (c Client) OwnAgent(ctx context.Context) (fleet.Agent, error) {
 
 // OwnAgentIn is OwnAgent for a caller that has the status already.
 func (c Client) OwnAgentIn(status fleet.Status) (fleet.Agent, error) {
-	living := slices.DeleteFunc(slices.Clone(status.Agents), func(a fleet.Agent) bool { return a.State == wake.StateTerminated })
+	living := slices.DeleteFunc(slices.Clone(status.Agents), func(a fleet.Agent) bool { return a.State == wake.StateTerminated || names.IsRemote(a.Handle) })
 	var ancestors []proc.Info
 	for info := range proc.Lineage(os.Getpid()) {
 		if info.PID == status.RelayPID {

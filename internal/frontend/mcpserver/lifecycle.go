@@ -13,7 +13,7 @@ If it stops at a start-up dialog, the error has its screen: ask the user before 
 
 // startInput has no arguments for the program, so that a model cannot turn an agent's permissions off.
 type startInput struct {
-	Name     string `json:"name" jsonschema:"letters, digits, dots, dashes and underscores; no running agent may have it"`
+	Name     string `json:"name" jsonschema:"letters, digits, dots, dashes and underscores; no running agent may have it. NAME@HOST starts it on another host"`
 	Program  string `json:"program,omitempty" jsonschema:"claude-code if left out"`
 	Dir      string `json:"dir,omitempty" jsonschema:"the folder to work in; yours if left out"`
 	Worktree string `json:"worktree,omitempty" jsonschema:"a branch, whose git worktree is made or reused"`

@@ -40,6 +40,7 @@ type Doctor struct {
 	Programs program.List
 	Kinds    delivery.Kinds
 	Status   func(context.Context) (fleet.Status, error)
+	Hosts    func(context.Context) ([]fleet.Host, error)
 	// Fix applies the safe remedies.
 	Fix bool
 }
@@ -71,6 +72,7 @@ func (d Doctor) Examine(ctx context.Context) []Finding {
 		{"registration", v.eachProgram((*programVisit).checkRegistration)},
 		{"relay", v.checkRelay},
 		{"cursor", v.checkCursors},
+		{"hub", v.checkLink},
 		{"multiplexer", v.checkMultiplexer},
 		{"agents", v.checkAgents},
 		{"", v.checkKinds}, // each kind names its own checks

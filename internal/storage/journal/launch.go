@@ -47,9 +47,9 @@ func (a *Agent) Unsettled() bool { return a.Lost() && !a.Attended || a.EndInDoub
 // Gone is true when the agent's client is known to have ended.
 func (a *Agent) Gone() bool { return a.Rebooted() || a.Origin.Process.Gone() }
 
-// Former lists the agents that ended too long ago to be among Agents.
+// Former lists this host's agents that ended too long ago to be among Agents.
 func (r *Reader) Former() ([]*Agent, error) {
-	return collect(r, scanAgent, "SELECT body FROM agents WHERE ended > 0")
+	return collect(r, scanAgent, "SELECT body FROM agents WHERE ended > 0 AND instr(handle, '@') = 0")
 }
 
 // LastScreen is the newest of an agent's wakes that shows its pane. It is the zero wake if there is none.

@@ -39,10 +39,9 @@ func BenchmarkScaleRelay(b *testing.B) {
 	}
 	b.ReportMetric(wakes/time.Since(began).Seconds(), "wakes/s")
 	hooks.Wait()
-	relay := "/proc/" + strconv.Itoa(t.Status().RelayPID)
-	_, peak, _ := strings.Cut(t.Read(relay+"/status"), "VmHWM:")
-	kibibytes, _ := strconv.ParseFloat(strings.Fields(peak)[0], 64)
-	b.ReportMetric(kibibytes*1024/1e6, "relay-peak-MB")
+	pid := t.Status().RelayPID
+	relay := "/proc/" + strconv.Itoa(pid)
+	b.ReportMetric(peakMB(t.Home, pid), "relay-peak-MB")
 
 	const idle = 30 * time.Second
 	ticks := func() float64 {

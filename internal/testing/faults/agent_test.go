@@ -4,6 +4,7 @@ package faults
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -23,6 +24,8 @@ import (
 // agent plays one client, whose hooks fire twice and get killed.
 type agent struct {
 	*soak
+	// host, if set, is where its hooks run. Its prompts are still answered from the soak's own machine.
+	host         *testrig.Home
 	name         string
 	random       *rand.Rand
 	turn, events int
@@ -91,7 +94,7 @@ func (r *running) exited() bool {
 // start starts a hook, and kills it after killAfter unless that is 0.
 func (a *agent) start(event string, fields testrig.Payload, killAfter time.Duration) *running {
 	fields["prompt_id"] = a.words()
-	r := &running{cmd: hookCommand(a.Home, a.Event(a.name, event, fields)), done: make(chan struct{})}
+	r := &running{cmd: hookCommand(cmp.Or(a.host, a.Home), a.Event(a.name, event, fields)), done: make(chan struct{})}
 	r.cmd.Env = append(r.cmd.Env, "CLAUDE_CODE_ENTRYPOINT=cli", "CLAUDE_PID="+strconv.Itoa(os.Getpid()), "CLAUDE_PROJECT_DIR=/"+a.name)
 	r.cmd.Stdout = &r.stdout
 	if err := r.cmd.Start(); err != nil {

@@ -86,7 +86,14 @@ func (s *soak) everyAgent(play func(*agent)) {
 }
 
 func (s *soak) history() history {
-	h := history{leftovers: s.leftovers()}
+	leftovers := s.leftovers()
+	h := s.record()
+	h.leftovers = leftovers
+	return h
+}
+
+// record is what was fired, answered and received.
+func (s *soak) record() (h history) {
 	s.everywhere("")
 	h.arrived = s.arrived
 	h.arrived[journalReceiver] = nil

@@ -94,8 +94,12 @@ func Step(agent *Agent, event Event, now time.Time) (*Agent, Outcome) {
 	s := &step{Agent: agent.clone(), now: now}
 	event.apply(s)
 	s.deriveState(now)
-	s.reviewPlan(agent)
-	s.reviewStreaks(agent)
+	switch event.(type) {
+	case Reported, Passed: // What follows from these has been decided already.
+	default:
+		s.reviewPlan(agent)
+		s.reviewStreaks(agent)
+	}
 	s.outcome.StateChanged = s.State != agent.State
 	return s.Agent, s.outcome
 }
