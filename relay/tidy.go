@@ -45,7 +45,7 @@ func (r *relay) prune() {
 // inUse lists the wakes that may still be answered, routed or repeated.
 func (r *relay) inUse() []string {
 	ids := r.outbox.Reminded()
-	for _, a := range r.Agents.All() {
+	for _, a := range r.Agents.Everywhere() {
 		ids = append(append(ids, a.OpenPrompts...), a.Held, a.Deciding)
 		if a.Unsettled() {
 			ids = append(ids, a.LastWake)
@@ -58,7 +58,7 @@ func (r *relay) inUse() []string {
 func (r *relay) tidy() {
 	var living, inUse []string
 	r.Change(func() {
-		for _, a := range r.Agents.All() {
+		for _, a := range r.Agents.Everywhere() {
 			if a.Living() {
 				living = append(living, a.SessionID)
 			} else if time.Since(a.Since) > journal.Lately && !a.Unsettled() {

@@ -133,3 +133,15 @@ func TestAHostsNoticeReachesTheOperator(t *testing.T) {
 	w := desk.Next(wake.TriggerNotice)
 	equal(t, "the notice", w.Session.Host+": "+w.Message, "farm: The build is red.")
 }
+
+func TestAPromptThatAMuteKeptBackCrossesWhenTheMuteEnds(t *testing.T) {
+	_, desk, farm := smallFleet(t)
+	farm.finish("api", "Done.")
+	desk.inbox.Await(1)
+	desk.Must("mute", "api")
+	farm.ask("api")
+	question := desk.Next(wake.TriggerQuestion)
+	equal(t, "why it is not routed", desk.Show(question.ID).NotRouted, "muted")
+	desk.Must("mute", "api", "--off")
+	equal(t, "the next delivery", desk.inbox.Await(2)[1].ID, question.ID)
+}
