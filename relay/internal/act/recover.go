@@ -138,7 +138,7 @@ func (r *Recoverer) check(ctx context.Context, a *agents.Agent) (tried bool) {
 }
 
 func (r *Recoverer) carryOut(ctx context.Context, a *agents.Agent, try *agents.Try, screen program.Screen) error {
-	note := fmt.Sprintf("try %d of %d after %s %s", try.Plan.Try, try.Tries, try.Cause, try.Wake)
+	note := fmt.Sprintf("try %d of %d after %s %s", try.Try, try.Tries, try.Cause, try.Wake)
 	if try.Next == wake.RecoveryRestart {
 		_, err := r.Restart(ctx, control.RestartRequest{Agent: a.Handle, By: agents.RecoveryActor, Note: note})
 		return err
