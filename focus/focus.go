@@ -70,6 +70,8 @@ func Agent(ctx context.Context, origin spool.Origin, session wake.Session, confi
 		return errors.New("the agent runs without a terminal")
 	case origin.Pane == nil && origin.Process.Gone():
 		return errors.New("the agent has ended")
+	case origin.Shared:
+		return errors.New("the agent runs in a daemon, so its terminal is not known")
 	case origin.Pane == nil:
 		in = ownTerminal(origin)
 	case origin.Pane.Kind == pane.Zellij:
@@ -126,7 +128,7 @@ func Watched(ctx context.Context, origin spool.Origin, config *registry.Config, 
 // AgentTTY is the device that the agent itself writes to, or "". Once its pane or process has gone,
 // the same name may be someone else's terminal.
 func AgentTTY(origin spool.Origin) string {
-	if origin.Process.Gone() {
+	if origin.Shared || origin.Process.Gone() {
 		return ""
 	}
 	if origin.Pane != nil && origin.Pane.TTY != "" {

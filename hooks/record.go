@@ -150,6 +150,9 @@ func (r *recording) describe() {
 		},
 	}
 	r.event.Origin = spool.Origin{Process: r.client.Process, Transcript: r.Transcript, Env: spool.DisplayEnv()}
+	if origin := &r.event.Origin; r.client.Shared {
+		origin.Shared, origin.Control, origin.Env = true, r.client.Control, spool.SharedDisplayEnv()
+	}
 	r.identify()
 }
 

@@ -146,6 +146,11 @@ func (h *hook) handle() {
 	if h.Kind == program.SessionBegan && h.Cause != spool.Compacted {
 		h.greet()
 	}
+	if own := h.Event; own.Preceding != nil {
+		h.Event = own.Preceding
+		h.record()
+		h.Event = own
+	}
 	if wait := h.record(); wait != nil {
 		h.await(wait)
 	}

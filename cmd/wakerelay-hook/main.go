@@ -13,6 +13,12 @@ import (
 	"github.com/wakerelay/wakerelay/hooks"
 	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/internal/program/claude"
+	"github.com/wakerelay/wakerelay/internal/program/codex"
 )
 
-func main() { hooks.Run(program.List{claude.Adapter()}, os.Args[1:], os.Stdin, os.Stdout) }
+func main() {
+	hooks.Run(program.List{
+		claude.Adapter(),
+		codex.Adapter(),
+	}, os.Args[1:], os.Stdin, os.Stdout)
+}

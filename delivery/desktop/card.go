@@ -54,7 +54,7 @@ func (d *destination) cardFor(m delivery.Message) *card {
 	c.choose = func(reply fleet.Reply) { d.answer(m, c, reply) }
 	c.openLabel = d.words.Phrase(m, "open")
 	c.gone = func() { d.board.dismissed(c) }
-	if on(d.ClickToFocus) && oneAgent && !m.Wake.Session.Headless && (m.Origin.Pane != nil || m.Origin.Process.PID != 0) {
+	if on(d.ClickToFocus) && oneAgent && !m.Wake.Session.Headless && (m.Origin.Pane != nil || m.Origin.Process.PID != 0 && !m.Origin.Shared) {
 		c.open = func() {
 			if err := focus.Agent(context.Background(), m.Origin, m.Wake.Session, d.Config); err != nil {
 				d.Log.Printf("%s: cannot focus %s: %v", d.Name, m.Wake.Session.Handle, err)

@@ -57,6 +57,9 @@ func inspect(ctx context.Context, c Call, policy *policy) *inspection {
 		call.tooLarge = "The call's input is larger than 16 MiB."
 	case c.Kind == program.CallCommand:
 		call.inspectCommand(c.Command)
+		if len(c.Files) > 0 {
+			call.steps = append(call.steps, c.fileStep())
+		}
 	default:
 		call.inspectFiles()
 	}
@@ -77,16 +80,23 @@ func (c *inspection) limited() (context.Context, context.CancelFunc) {
 
 func (c *inspection) inspectFiles() {
 	var texts []string
-	c.steps = []*step{{}}
 	for _, named := range c.Files {
 		texts = append(texts, named.Content)
+	}
+	c.text, c.steps = strings.Join(texts, "\n"), []*step{c.fileStep()}
+}
+
+// fileStep holds the files that the call's adapter has named.
+func (c Call) fileStep() *step {
+	s := &step{}
+	for _, named := range c.Files {
 		if named.Path != "" {
 			target := file{edits: named.Edits, partial: named.Partial}
 			target.Path, target.Content, target.Removes = shell.Resolve(c.Cwd, named.Path), named.Content, named.Removes
-			c.steps[0].files = append(c.steps[0].files, target)
+			s.files = append(s.files, target)
 		}
 	}
-	c.text = strings.Join(texts, "\n")
+	return s
 }
 
 func (c *inspection) inspectCommand(command string) {

@@ -2,7 +2,7 @@ package program
 
 import "slices"
 
-// Adapter is all that wakerelay knows about one program. It has four parts, so that the hook links only what it needs.
+// Adapter is all that wakerelay knows about one program. It has several parts, so that the hook links only what it needs.
 type Adapter struct {
 	// Name is a wake's session.program, and the value of --program.
 	Name     string
@@ -12,6 +12,8 @@ type Adapter struct {
 	// Setup and Launch are nil in the hook. A program without a Launch is neither started, restarted nor found in a pane.
 	Setup  Setup
 	Launch Launch
+	// Control is nil in the hook, and for a program without a server.
+	Control Control
 }
 
 // Abilities states what a program lets wakerelay do. The conformance suite plays the scenes of each one that is true.

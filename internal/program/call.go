@@ -78,7 +78,7 @@ type Effect struct {
 	// Command and Shell are set for a CallCommand.
 	Command string
 	Shell   Shell
-	// Files are those that a call of any other kind names.
+	// Files are those that a call names. For a command, they are only those that the shell does not show, such as those of a patch.
 	Files []File
 }
 

@@ -67,6 +67,9 @@ type Client struct {
 	// Detached is true for a client that a daemon runs. MovedFrom is set at its SessionBegan if it took over a pane's conversation.
 	Detached  bool
 	MovedFrom Former
+	// Shared is true for a Process that runs the conversations of several agents. Control is then the address for the adapter's Control, if it has one.
+	Shared  bool
+	Control string
 	// Standby is true for a client that was started in advance, and has had no prompt.
 	Standby bool
 	// Teammate is the name of a client that works for another agent, and reports to that one.
@@ -154,6 +157,9 @@ type Event struct {
 	Call    Call
 	Details CallDetails
 	Outcome wake.ToolOutcome
+
+	// Preceding is an event for which the program has sent none. It is stored before this one.
+	Preceding *Event
 
 	// Render turns a reply to this event into what the hook prints. It is empty if the program has no way to take it.
 	Render func(Reply) ([]byte, error)

@@ -1,6 +1,10 @@
 package program
 
-import "github.com/wakerelay/wakerelay/pane"
+import (
+	"slices"
+
+	"github.com/wakerelay/wakerelay/pane"
+)
 
 // Launch is the part of an adapter that knows how a program is started and resumed. The hook does not link it.
 // A first prompt is no business of this part: it is typed, like any other, once the program takes input.
@@ -19,10 +23,18 @@ type Launch interface {
 type LaunchTraits struct {
 	// Command is the program's name on PATH.
 	Command string
+	// Args are added to each start and restart that lacks them.
+	Args []string
 	// SilentUntilPrompt is true if the program sends no event before its first prompt. It is then ready once it takes input.
 	SilentUntilPrompt bool
 	// SessionVariables show that an environment is that of an agent's child. All that the program owns is then left out of it.
 	SessionVariables []string
+}
+
+// With puts the Args that are missing before the given ones.
+func (t LaunchTraits) With(args []string) []string {
+	missing := slices.DeleteFunc(slices.Clone(t.Args), func(arg string) bool { return slices.Contains(args, arg) })
+	return append(missing, args...)
 }
 
 // Invocation is what a restart needs of a command line.

@@ -25,6 +25,9 @@ const (
 
 // Finish adds to an event what its client had yet to show when the hook ran. It is false while that is still worth waiting for.
 func (l List) Finish(event *spool.Event) bool {
+	if event.Cause == spool.Unloaded {
+		return event.Origin.Process.Gone() || time.Since(event.Wake.Timestamp).Abs() > LagLimit
+	}
 	adapter := l.For(event.Wake.Session.Program)
 	return adapter.checkEnd(event) && catchUp(adapter.Events, event)
 }

@@ -40,6 +40,8 @@ type Wording struct {
 	OffVariable string
 	// Trust is a sentence that says what the user must approve before the hook runs. It is empty if there is nothing.
 	Trust string
+	// Pane says why an agent whose process is shared has no pane, and how to give it one.
+	Pane string
 }
 
 // Format is a kind of file in which a hook is registered.

@@ -67,7 +67,7 @@ const (
 // Cause is a reason for a session to begin or end.
 type Cause string
 
-// The causes. Their values are those that the first release wrote in Wake.Message only.
+// The causes. The first five have the values that the first release wrote in Wake.Message only.
 const (
 	// Started is a client that has just been started, with a new conversation.
 	Started Cause = "startup"
@@ -79,6 +79,10 @@ const (
 	Compacted Cause = "compact"
 	// Exited is an agent that someone ended with a command at its prompt.
 	Exited Cause = "prompt_input_exit"
+	// Opened is a new conversation, in a client that may have had another before.
+	Opened Cause = "opened"
+	// Unloaded is a conversation that its client has let go of. It is the agent's end only if the client then exits.
+	Unloaded Cause = "unloaded"
 )
 
 // Closure says how a prompt ended.

@@ -4,8 +4,10 @@ package spool
 
 import (
 	json "encoding/json"
+
 	jlexer "github.com/mailru/easyjson/jlexer"
 	jwriter "github.com/mailru/easyjson/jwriter"
+
 	proc "github.com/wakerelay/wakerelay/internal/system/proc"
 	pane "github.com/wakerelay/wakerelay/pane"
 	registry "github.com/wakerelay/wakerelay/registry"
@@ -69,7 +71,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool(in *j
 						out.Closes = []Closure{}
 					}
 				} else {
-					out.Closes = (out.Closes)[:0]
+					out.Closes = out.Closes[:0]
 				}
 				for !in.IsDelim(']') {
 					var v1 Closure
@@ -105,6 +107,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool(in *j
 		in.Consumed()
 	}
 }
+
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayInternalStorageSpool(out *jwriter.Writer, in Event) {
 	out.RawByte('{')
 	first := true
@@ -200,6 +203,7 @@ func (v Event) MarshalEasyJSON(w *jwriter.Writer) {
 func (v *Event) UnmarshalEasyJSON(l *jlexer.Lexer) {
 	easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool(l, v)
 }
+
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool3(in *jlexer.Lexer, out *Lag) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -223,7 +227,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool3(in *
 			out.PromptID = string(in.String())
 		case "since":
 			if data := in.Raw(); in.Ok() {
-				in.AddError((out.Since).UnmarshalJSON(data))
+				in.AddError(out.Since.UnmarshalJSON(data))
 			}
 		case "window_size":
 			out.WindowSize = int(in.Int())
@@ -237,6 +241,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool3(in *
 		in.Consumed()
 	}
 }
+
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayInternalStorageSpool3(out *jwriter.Writer, in Lag) {
 	out.RawByte('{')
 	first := true
@@ -255,7 +260,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayInternalStorageSpool3(out 
 		} else {
 			out.RawString(prefix)
 		}
-		out.Raw((in.Since).MarshalJSON())
+		out.Raw(in.Since.MarshalJSON())
 	}
 	{
 		const prefix string = ",\"window_size\":"
@@ -264,6 +269,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayInternalStorageSpool3(out 
 	}
 	out.RawByte('}')
 }
+
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool2(in *jlexer.Lexer, out *Closure) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -297,6 +303,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool2(in *
 		in.Consumed()
 	}
 }
+
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayInternalStorageSpool2(out *jwriter.Writer, in Closure) {
 	out.RawByte('{')
 	first := true
@@ -313,6 +320,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayInternalStorageSpool2(out 
 	}
 	out.RawByte('}')
 }
+
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool1(in *jlexer.Lexer, out *Origin) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -334,6 +342,10 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool1(in *
 		switch key {
 		case "process":
 			easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalSystemProc(in, &out.Process)
+		case "shared":
+			out.Shared = bool(in.Bool())
+		case "control":
+			out.Control = string(in.String())
 		case "viewer":
 			easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalSystemProc(in, &out.Viewer)
 		case "pane":
@@ -369,7 +381,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool1(in *
 					in.WantColon()
 					var v4 string
 					v4 = string(in.String())
-					(out.Env)[key] = v4
+					out.Env[key] = v4
 					in.WantComma()
 				}
 				in.Delim('}')
@@ -384,6 +396,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalStorageSpool1(in *
 		in.Consumed()
 	}
 }
+
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayInternalStorageSpool1(out *jwriter.Writer, in Origin) {
 	out.RawByte('{')
 	first := true
@@ -392,6 +405,16 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayInternalStorageSpool1(out 
 		const prefix string = ",\"process\":"
 		out.RawString(prefix[1:])
 		easyjsonF642ad3eEncodeGithubComWakerelayWakerelayInternalSystemProc(out, in.Process)
+	}
+	if in.Shared {
+		const prefix string = ",\"shared\":"
+		out.RawString(prefix)
+		out.Bool(bool(in.Shared))
+	}
+	if in.Control != "" {
+		const prefix string = ",\"control\":"
+		out.RawString(prefix)
+		out.String(string(in.Control))
 	}
 	{
 		const prefix string = ",\"viewer\":"
@@ -444,6 +467,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayInternalStorageSpool1(out 
 	}
 	out.RawByte('}')
 }
+
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayRegistry(in *jlexer.Lexer, out *registry.Settings) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -481,11 +505,11 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayRegistry(in *jlexer.Lexer,
 			out.DedupMode = string(in.String())
 		case "decision_timeout":
 			if data := in.UnsafeBytes(); in.Ok() {
-				in.AddError((out.DecisionTimeout).UnmarshalText(data))
+				in.AddError(out.DecisionTimeout.UnmarshalText(data))
 			}
 		case "stall_after":
 			if data := in.UnsafeBytes(); in.Ok() {
-				in.AddError((out.StallAfter).UnmarshalText(data))
+				in.AddError(out.StallAfter.UnmarshalText(data))
 			}
 		default:
 			in.SkipRecursive()
@@ -497,6 +521,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayRegistry(in *jlexer.Lexer,
 		in.Consumed()
 	}
 }
+
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayRegistry(out *jwriter.Writer, in registry.Settings) {
 	out.RawByte('{')
 	first := true
@@ -550,15 +575,16 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayRegistry(out *jwriter.Writ
 	{
 		const prefix string = ",\"decision_timeout\":"
 		out.RawString(prefix)
-		out.RawText((in.DecisionTimeout).MarshalText())
+		out.RawText(in.DecisionTimeout.MarshalText())
 	}
 	{
 		const prefix string = ",\"stall_after\":"
 		out.RawString(prefix)
-		out.RawText((in.StallAfter).MarshalText())
+		out.RawText(in.StallAfter.MarshalText())
 	}
 	out.RawByte('}')
 }
+
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayPane(in *jlexer.Lexer, out *pane.Ref) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -606,6 +632,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayPane(in *jlexer.Lexer, out
 		in.Consumed()
 	}
 }
+
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayPane(out *jwriter.Writer, in pane.Ref) {
 	out.RawByte('{')
 	first := true
@@ -657,6 +684,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayPane(out *jwriter.Writer, 
 	}
 	out.RawByte('}')
 }
+
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalSystemProc(in *jlexer.Lexer, out *proc.ID) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -690,6 +718,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayInternalSystemProc(in *jle
 		in.Consumed()
 	}
 }
+
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayInternalSystemProc(out *jwriter.Writer, in proc.ID) {
 	out.RawByte('{')
 	first := true
@@ -706,6 +735,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayInternalSystemProc(out *jw
 	}
 	out.RawByte('}')
 }
+
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out *wake.Wake) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -731,7 +761,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out
 			out.ID = string(in.String())
 		case "timestamp":
 			if data := in.Raw(); in.Ok() {
-				in.AddError((out.Timestamp).UnmarshalJSON(data))
+				in.AddError(out.Timestamp.UnmarshalJSON(data))
 			}
 		case "session":
 			easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake1(in, &out.Session)
@@ -756,7 +786,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out
 						out.ReplyTo = []string{}
 					}
 				} else {
-					out.ReplyTo = (out.ReplyTo)[:0]
+					out.ReplyTo = out.ReplyTo[:0]
 				}
 				for !in.IsDelim(']') {
 					var v6 string
@@ -801,7 +831,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out
 						out.Answers = []wake.Answer{}
 					}
 				} else {
-					out.Answers = (out.Answers)[:0]
+					out.Answers = out.Answers[:0]
 				}
 				for !in.IsDelim(']') {
 					var v7 wake.Answer
@@ -835,7 +865,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out
 			}
 		case "resets_at":
 			if data := in.Raw(); in.Ok() {
-				in.AddError((out.ResetsAt).UnmarshalJSON(data))
+				in.AddError(out.ResetsAt.UnmarshalJSON(data))
 			}
 		case "recovery":
 			if in.IsNull() {
@@ -870,7 +900,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out
 						out.PaneDelta = []string{}
 					}
 				} else {
-					out.PaneDelta = (out.PaneDelta)[:0]
+					out.PaneDelta = out.PaneDelta[:0]
 				}
 				for !in.IsDelim(']') {
 					var v8 string
@@ -893,7 +923,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out
 						out.PaneContent = []string{}
 					}
 				} else {
-					out.PaneContent = (out.PaneContent)[:0]
+					out.PaneContent = out.PaneContent[:0]
 				}
 				for !in.IsDelim(']') {
 					var v9 string
@@ -936,7 +966,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out
 						out.BackgroundTasks = []wake.BackgroundTask{}
 					}
 				} else {
-					out.BackgroundTasks = (out.BackgroundTasks)[:0]
+					out.BackgroundTasks = out.BackgroundTasks[:0]
 				}
 				for !in.IsDelim(']') {
 					var v10 wake.BackgroundTask
@@ -959,7 +989,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out
 						out.Actions = []string{}
 					}
 				} else {
-					out.Actions = (out.Actions)[:0]
+					out.Actions = out.Actions[:0]
 				}
 				for !in.IsDelim(']') {
 					var v11 string
@@ -983,6 +1013,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake(in *jlexer.Lexer, out
 		in.Consumed()
 	}
 }
+
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake(out *jwriter.Writer, in wake.Wake) {
 	out.RawByte('{')
 	first := true
@@ -1000,7 +1031,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake(out *jwriter.Writer, 
 	{
 		const prefix string = ",\"timestamp\":"
 		out.RawString(prefix)
-		out.Raw((in.Timestamp).MarshalJSON())
+		out.Raw(in.Timestamp.MarshalJSON())
 	}
 	{
 		const prefix string = ",\"session\":"
@@ -1088,7 +1119,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake(out *jwriter.Writer, 
 	{
 		const prefix string = ",\"resets_at\":"
 		out.RawString(prefix)
-		out.Raw((in.ResetsAt).MarshalJSON())
+		out.Raw(in.ResetsAt.MarshalJSON())
 	}
 	if in.Recovery != nil {
 		const prefix string = ",\"recovery\":"
@@ -1182,6 +1213,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake(out *jwriter.Writer, 
 	}
 	out.RawByte('}')
 }
+
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake11(in *jlexer.Lexer, out *wake.BackgroundTask) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -1217,6 +1249,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake11(in *jlexer.Lexer, o
 		in.Consumed()
 	}
 }
+
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake11(out *jwriter.Writer, in wake.BackgroundTask) {
 	out.RawByte('{')
 	first := true
@@ -1238,6 +1271,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake11(out *jwriter.Writer
 	}
 	out.RawByte('}')
 }
+
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake10(in *jlexer.Lexer, out *wake.Activity) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -1279,6 +1313,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake10(in *jlexer.Lexer, o
 		in.Consumed()
 	}
 }
+
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake10(out *jwriter.Writer, in wake.Activity) {
 	out.RawByte('{')
 	first := true
@@ -1315,6 +1350,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake10(out *jwriter.Writer
 	}
 	out.RawByte('}')
 }
+
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake9(in *jlexer.Lexer, out *wake.ContextPressure) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -1348,6 +1384,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake9(in *jlexer.Lexer, ou
 		in.Consumed()
 	}
 }
+
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake9(out *jwriter.Writer, in wake.ContextPressure) {
 	out.RawByte('{')
 	first := true
@@ -1364,6 +1401,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake9(out *jwriter.Writer,
 	}
 	out.RawByte('}')
 }
+
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake8(in *jlexer.Lexer, out *wake.Conversation) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -1396,7 +1434,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake8(in *jlexer.Lexer, ou
 						out.Entries = []wake.Entry{}
 					}
 				} else {
-					out.Entries = (out.Entries)[:0]
+					out.Entries = out.Entries[:0]
 				}
 				for !in.IsDelim(']') {
 					var v24 wake.Entry
@@ -1418,6 +1456,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake8(in *jlexer.Lexer, ou
 		in.Consumed()
 	}
 }
+
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake8(out *jwriter.Writer, in wake.Conversation) {
 	out.RawByte('{')
 	first := true
@@ -1445,6 +1484,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake8(out *jwriter.Writer,
 	}
 	out.RawByte('}')
 }
+
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake12(in *jlexer.Lexer, out *wake.Entry) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -1468,7 +1508,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake12(in *jlexer.Lexer, o
 			out.Kind = wake.EntryKind(in.String())
 		case "at":
 			if data := in.Raw(); in.Ok() {
-				in.AddError((out.At).UnmarshalJSON(data))
+				in.AddError(out.At.UnmarshalJSON(data))
 			}
 		case "tool":
 			out.Tool = string(in.String())
@@ -1484,6 +1524,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake12(in *jlexer.Lexer, o
 		in.Consumed()
 	}
 }
+
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake12(out *jwriter.Writer, in wake.Entry) {
 	out.RawByte('{')
 	first := true
@@ -1496,7 +1537,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake12(out *jwriter.Writer
 	{
 		const prefix string = ",\"at\":"
 		out.RawString(prefix)
-		out.Raw((in.At).MarshalJSON())
+		out.Raw(in.At.MarshalJSON())
 	}
 	if in.Tool != "" {
 		const prefix string = ",\"tool\":"
@@ -1510,6 +1551,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake12(out *jwriter.Writer
 	}
 	out.RawByte('}')
 }
+
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake7(in *jlexer.Lexer, out *wake.Recovery) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -1533,7 +1575,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake7(in *jlexer.Lexer, ou
 			out.Next = wake.RecoveryStep(in.String())
 		case "at":
 			if data := in.Raw(); in.Ok() {
-				in.AddError((out.At).UnmarshalJSON(data))
+				in.AddError(out.At.UnmarshalJSON(data))
 			}
 		case "try":
 			out.Try = int(in.Int())
@@ -1549,6 +1591,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake7(in *jlexer.Lexer, ou
 		in.Consumed()
 	}
 }
+
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake7(out *jwriter.Writer, in wake.Recovery) {
 	out.RawByte('{')
 	first := true
@@ -1561,7 +1604,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake7(out *jwriter.Writer,
 	{
 		const prefix string = ",\"at\":"
 		out.RawString(prefix)
-		out.Raw((in.At).MarshalJSON())
+		out.Raw(in.At.MarshalJSON())
 	}
 	{
 		const prefix string = ",\"try\":"
@@ -1575,6 +1618,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake7(out *jwriter.Writer,
 	}
 	out.RawByte('}')
 }
+
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake6(in *jlexer.Lexer, out *wake.Subagent) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -1608,6 +1652,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake6(in *jlexer.Lexer, ou
 		in.Consumed()
 	}
 }
+
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake6(out *jwriter.Writer, in wake.Subagent) {
 	out.RawByte('{')
 	first := true
@@ -1624,6 +1669,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake6(out *jwriter.Writer,
 	}
 	out.RawByte('}')
 }
+
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake5(in *jlexer.Lexer, out *wake.Tool) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -1664,7 +1710,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake5(in *jlexer.Lexer, ou
 						out.Codes = []string{}
 					}
 				} else {
-					out.Codes = (out.Codes)[:0]
+					out.Codes = out.Codes[:0]
 				}
 				for !in.IsDelim(']') {
 					var v27 string
@@ -1684,6 +1730,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake5(in *jlexer.Lexer, ou
 		in.Consumed()
 	}
 }
+
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake5(out *jwriter.Writer, in wake.Tool) {
 	out.RawByte('{')
 	first := true
@@ -1724,6 +1771,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake5(out *jwriter.Writer,
 	}
 	out.RawByte('}')
 }
+
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake4(in *jlexer.Lexer, out *wake.Answer) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -1757,6 +1805,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake4(in *jlexer.Lexer, ou
 		in.Consumed()
 	}
 }
+
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake4(out *jwriter.Writer, in wake.Answer) {
 	out.RawByte('{')
 	first := true
@@ -1773,6 +1822,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake4(out *jwriter.Writer,
 	}
 	out.RawByte('}')
 }
+
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake3(in *jlexer.Lexer, out *wake.Prompt) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -1807,7 +1857,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake3(in *jlexer.Lexer, ou
 						out.Questions = []wake.Question{}
 					}
 				} else {
-					out.Questions = (out.Questions)[:0]
+					out.Questions = out.Questions[:0]
 				}
 				for !in.IsDelim(']') {
 					var v30 wake.Question
@@ -1821,7 +1871,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake3(in *jlexer.Lexer, ou
 			out.ToolName = string(in.String())
 		case "tool_input":
 			if data := in.Raw(); in.Ok() {
-				in.AddError((out.ToolInput).UnmarshalJSON(data))
+				in.AddError(out.ToolInput.UnmarshalJSON(data))
 			}
 		case "subject_key":
 			out.SubjectKey = string(in.String())
@@ -1844,7 +1894,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake3(in *jlexer.Lexer, ou
 						out.Always = []wake.Grant{}
 					}
 				} else {
-					out.Always = (out.Always)[:0]
+					out.Always = out.Always[:0]
 				}
 				for !in.IsDelim(']') {
 					var v31 wake.Grant
@@ -1864,6 +1914,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake3(in *jlexer.Lexer, ou
 		in.Consumed()
 	}
 }
+
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake3(out *jwriter.Writer, in wake.Prompt) {
 	out.RawByte('{')
 	first := true
@@ -1895,7 +1946,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake3(out *jwriter.Writer,
 	if len(in.ToolInput) != 0 {
 		const prefix string = ",\"tool_input\":"
 		out.RawString(prefix)
-		out.Raw((in.ToolInput).MarshalJSON())
+		out.Raw(in.ToolInput.MarshalJSON())
 	}
 	if in.SubjectKey != "" {
 		const prefix string = ",\"subject_key\":"
@@ -1933,6 +1984,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake3(out *jwriter.Writer,
 	}
 	out.RawByte('}')
 }
+
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake14(in *jlexer.Lexer, out *wake.Grant) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -1966,6 +2018,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake14(in *jlexer.Lexer, o
 		in.Consumed()
 	}
 }
+
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake14(out *jwriter.Writer, in wake.Grant) {
 	out.RawByte('{')
 	first := true
@@ -1982,6 +2035,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake14(out *jwriter.Writer
 	}
 	out.RawByte('}')
 }
+
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake13(in *jlexer.Lexer, out *wake.Question) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -2020,7 +2074,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake13(in *jlexer.Lexer, o
 						out.Options = []wake.Option{}
 					}
 				} else {
-					out.Options = (out.Options)[:0]
+					out.Options = out.Options[:0]
 				}
 				for !in.IsDelim(']') {
 					var v36 wake.Option
@@ -2040,6 +2094,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake13(in *jlexer.Lexer, o
 		in.Consumed()
 	}
 }
+
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake13(out *jwriter.Writer, in wake.Question) {
 	out.RawByte('{')
 	first := true
@@ -2077,6 +2132,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake13(out *jwriter.Writer
 	}
 	out.RawByte('}')
 }
+
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake15(in *jlexer.Lexer, out *wake.Option) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -2110,6 +2166,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake15(in *jlexer.Lexer, o
 		in.Consumed()
 	}
 }
+
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake15(out *jwriter.Writer, in wake.Option) {
 	out.RawByte('{')
 	first := true
@@ -2126,6 +2183,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake15(out *jwriter.Writer
 	}
 	out.RawByte('}')
 }
+
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake2(in *jlexer.Lexer, out *wake.Actor) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -2161,6 +2219,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake2(in *jlexer.Lexer, ou
 		in.Consumed()
 	}
 }
+
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake2(out *jwriter.Writer, in wake.Actor) {
 	out.RawByte('{')
 	first := true
@@ -2182,6 +2241,7 @@ func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake2(out *jwriter.Writer,
 	}
 	out.RawByte('}')
 }
+
 func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake1(in *jlexer.Lexer, out *wake.Session) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
@@ -2239,6 +2299,7 @@ func easyjsonF642ad3eDecodeGithubComWakerelayWakerelayWake1(in *jlexer.Lexer, ou
 		in.Consumed()
 	}
 }
+
 func easyjsonF642ad3eEncodeGithubComWakerelayWakerelayWake1(out *jwriter.Writer, in wake.Session) {
 	out.RawByte('{')
 	first := true

@@ -13,6 +13,10 @@ import (
 type Origin struct {
 	// Process is the client; zero when it could not be found.
 	Process proc.ID `json:"process"`
+	// Shared is true when Process also runs other agents, so that only the session id tells them apart.
+	Shared bool `json:"shared,omitempty"`
+	// Control is the address of the program's server, through which an agent without a pane can be answered and steered.
+	Control string `json:"control,omitempty"`
 	// Viewer is the process in the pane, where that only shows a client which runs elsewhere.
 	Viewer proc.ID `json:"viewer,omitzero"`
 	// Pane is nil outside a multiplexer, and for a headless run.
@@ -45,6 +49,15 @@ func DisplayEnv() map[string]string {
 		if value := os.Getenv(name); value != "" {
 			env[name] = value
 		}
+	}
+	return env
+}
+
+// SharedDisplayEnv is DisplayEnv for a process that serves several terminals. It leaves out what names the window of the first.
+func SharedDisplayEnv() map[string]string {
+	env := DisplayEnv()
+	for _, name := range []string{"WINDOWID", "ITERM_SESSION_ID", "WEZTERM_PANE", "KITTY_WINDOW_ID", "SSH_TTY"} {
+		delete(env, name)
 	}
 	return env
 }

@@ -27,6 +27,10 @@ type Driver struct {
 	Window int
 	// DrawsLate is true if a short turn can end before the program has drawn it.
 	DrawsLate bool
+	// PlanMode goes before a prompt that is to end in a plan, if the model cannot change to that mode by itself.
+	PlanMode string
+	// SingleChoice is true if no question takes several options.
+	SingleChoice bool
 }
 
 // Model is a scripted model.
@@ -111,7 +115,8 @@ tmux_session_name = "warden-*"
 // say submits text through wakerelay if that can type into the program, and otherwise at the keyboard.
 func (p *play) say(text string) {
 	p.T.Helper()
-	if p.can.Type {
+	// Some programs send no event before their first prompt, so there is no agent to send to yet.
+	if p.can.Type && (p.read > 0 || len(p.Status().Agents) > 0) {
 		p.Must("send", "warden", "type", text)
 	} else {
 		p.Say(p.Pane, text)

@@ -146,9 +146,13 @@ func (p *play) twoQuestions() {
 		p.Refused("dialog", "send", Session, "type", "hurry up")
 	}
 	p.Must("stop") // the waiting prompt outlives the relay
-	p.Must("answer", w.ID, "--reply", `Plain "files" & $(more)`, "--reply", "1,3")
+	numbers, labels := "1,3", "Lint, E2E"
+	if p.SingleChoice {
+		numbers, labels = "3", "E2E"
+	}
+	p.Must("answer", w.ID, "--reply", `Plain "files" & $(more)`, "--reply", numbers)
 	equal(p.T, "answers", fmt.Sprint(p.Expect(Answered).Answers),
-		`[{Which database should the service use? Plain "files" & $(more)} {Which checks should run before a merge? Lint, E2E}]`)
+		`[{Which database should the service use? Plain "files" & $(more)} {Which checks should run before a merge? `+labels+`}]`)
 	p.ExpectResponse("Both answers are noted.")
 	p.Refused("already settled by cli", "answer", w.ID, "--reply", "1", "--reply", "1")
 }
@@ -193,7 +197,7 @@ func (p *play) rememberedPermission() {
 }
 
 func (p *play) rejectedPlan() {
-	p.say("play:plan")
+	p.say(p.PlanMode + "play:plan")
 	w := p.Expect(Plan)
 	equal(p.T, "plan", w.Prompt.Plan, "# Split the parser\n\n1. Move the lexer\n2. Add tests\n")
 	p.Must("answer", w.ID, "--deny", "Add a step for docs")

@@ -59,6 +59,8 @@ func (x *Actor) target(a *agents.Agent) (steer.Agent, error) {
 	switch {
 	case !a.Living():
 		return steer.Agent{}, fmt.Errorf("%s has ended, so its pane no longer runs it", a.Handle)
+	case a.Origin.Shared:
+		return steer.Agent{}, x.noPane(a)
 	case a.Origin.Pane == nil:
 		return steer.Agent{}, fmt.Errorf("%s runs in no tmux or zellij pane of its own; `answer` still settles its prompts", a.Handle)
 	}
@@ -100,6 +102,9 @@ var errOwnPrompt = errors.New("an agent cannot answer its own prompt")
 func (x *Actor) runsInside(caller control.Caller, a *agents.Agent) bool {
 	if caller.SessionID != "" && caller.SessionID == a.SessionID && (caller.Pane == "" || a.Pane == "" || caller.Pane == a.Pane) {
 		return true
+	}
+	if a.Origin.Shared {
+		return false // Every agent's commands descend from that process.
 	}
 	for info := range proc.Lineage(caller.PID) {
 		// The relay can be the child of a waiting hook, and what it runs is no part of that agent.

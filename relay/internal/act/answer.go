@@ -39,6 +39,9 @@ func (x *Actor) Answer(ctx context.Context, request control.AnswerRequest) error
 		return err
 	}
 	defer func() { x.state.Tell(t.agent.Handle, agents.AnswerEnded{PromptID: t.prompt.ID, Credit: t.outcome}) }()
+	if t.agent.Origin.Control != "" {
+		return t.throughControl()
+	}
 	if !t.prompt.Mailbox {
 		return t.pressKeys(ctx)
 	}
@@ -70,7 +73,7 @@ func (t *answering) begin(request control.AnswerRequest) error {
 		return err
 	}
 	if t.answer, err = checkReply(w.Prompt, t.prompt.Remembers, request.Reply); err == nil {
-		t.state.Apply(t.agent.Handle, agents.AnswerBegun{PromptID: t.prompt.ID, By: request.By, Denies: t.answer.Deny && !t.prompt.Mailbox})
+		t.state.Apply(t.agent.Handle, agents.AnswerBegun{PromptID: t.prompt.ID, By: request.By, Denies: t.answer.Deny && !t.prompt.Mailbox && !t.agent.Origin.Shared})
 	}
 	return err
 }

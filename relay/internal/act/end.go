@@ -55,6 +55,8 @@ func (x *Actor) checkEndable(a *agents.Agent) error {
 	case a.Lost():
 	case !a.Living():
 		return fmt.Errorf("%s has ended already", a.Handle)
+	case a.Origin.Shared:
+		return fmt.Errorf("the process of %s runs other agents too: quit it in its own terminal", a.Handle)
 	case a.Origin.Process.PID == 0, a.Unheard == "" && !x.state.Programs.For(a.Program).Events.IsClient(process):
 		return fmt.Errorf("the process of %s is not known, so there is no telling what to end", a.Handle)
 	}

@@ -85,7 +85,7 @@ func (x *Actor) recall(name string) (found *agents.Agent, err error) {
 // checkAbsent refuses a restart that would give a second client of the agent, of its conversation or of its name.
 func (x *Actor) checkAbsent(ctx context.Context, a *agents.Agent, fresh bool) error {
 	const exitTime = 5 * time.Second
-	if a.Living() || a.Origin.Process.PID != 0 && !awaitGone(ctx, &a.Agent, exitTime) {
+	if a.Living() || a.Origin.Process.PID != 0 && !a.Origin.Shared && !awaitGone(ctx, &a.Agent, exitTime) {
 		return fmt.Errorf("%s is still running; `wakerelay end %[1]s` ends it", a.Handle)
 	}
 	if other := x.living(func(other *agents.Agent) bool { return a.Launch.ByStart && strings.EqualFold(other.AgentID, a.AgentID) }); other != nil {
@@ -144,7 +144,7 @@ func (x *Actor) planRestart(a *agents.Agent, request control.RestartRequest) (p 
 	if request.Fresh || a.SessionID == "" {
 		resume.Args, p.record.Message = nil, "It has a new conversation."
 	}
-	p.command, p.env = slices.Concat([]string{executable}, resume.Args, was.Args), resume.Env
+	p.command, p.env = slices.Concat([]string{executable}, resume.Args, p.adapter.Launch.Traits().With(was.Args)), resume.Env
 	if len(was.LeftOut) > 0 {
 		p.record.Message = strings.TrimSpace(p.record.Message + " " + control.Launched{LeftOut: was.LeftOut}.Omission())
 	}

@@ -25,12 +25,15 @@ func (x *Actor) Send(ctx context.Context, request control.SendRequest) (result c
 	var a *agents.Agent
 	var target steer.Agent
 	if x.state.View(func() {
-		if a, err = x.state.Agents.Find(request.Agent); err == nil {
+		if a, err = x.state.Agents.Find(request.Agent); err == nil && !a.Controls(request.Verb) {
 			target, err = x.target(a)
 			err = cmp.Or(err, a.Limited(x.state.Programs).CheckVerb(request.Verb))
 		}
 	}); err != nil {
 		return result, err
+	}
+	if a.Controls(request.Verb) {
+		return x.sendThroughControl(a.Handle, request)
 	}
 	result.Handle = a.Handle
 	command := steer.Command{Verb: request.Verb, Text: request.Text, Raw: request.Raw}
@@ -57,9 +60,16 @@ func (x *Actor) Send(ctx context.Context, request control.SendRequest) (result c
 	if err = x.drive(a, target, command); errors.Is(err, errRefused) {
 		x.state.Tell(a.Handle, agents.Refused{SentID: result.ID})
 	}
-	ended := agents.TypingEnded{Failed: err != nil}
 	if err == nil {
 		x.intake.CheckDialogs(ctx, onlyThis)
+	}
+	return x.endTyping(a, request, result, err)
+}
+
+// endTyping records how a send went. a is the agent from before it.
+func (x *Actor) endTyping(a *agents.Agent, request control.SendRequest, result control.SendResult, err error) (control.SendResult, error) {
+	ended := agents.TypingEnded{Failed: err != nil}
+	if err == nil {
 		result.Outcome = outcomeOf(request.Verb, result.ID, a, x.state.Agent(a.Handle))
 	} else {
 		ended.SentID, ended.Failure = result.ID, credit(request.By, "")

@@ -79,7 +79,7 @@ func (x *Actor) planStart(ctx context.Context, request control.StartRequest) (p 
 	if err != nil {
 		return p, err
 	}
-	p.command = append([]string{executable}, request.Args...)
+	p.command = slices.Concat([]string{executable}, p.adapter.Launch.Traits().With(request.Args))
 	var isAgent bool
 	if p.invocation, isAgent = p.adapter.Launch.Invocation(p.command); !isAgent {
 		return p, fmt.Errorf("with these arguments, %s is no agent that takes input in a pane", p.adapter.Name)

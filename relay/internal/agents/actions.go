@@ -61,9 +61,9 @@ func (a *Agent) promptActions(w *wake.Wake, p *journal.Prompt) []string {
 	return slices.Concat(flags, a.sends("esc", "snapshot"))
 }
 
-// Answerable is true when `answer` has a way in: a hook that waits, or the keys of its dialog.
+// Answerable is true when `answer` has a way in: a hook that waits, the program's server, or the keys of its dialog.
 func (a *Agent) Answerable(prompt *wake.Prompt, p *journal.Prompt) bool {
-	return p.Mailbox || a.Origin.Pane != nil && !a.limits.noChoosing && program.Habits{KeysAnswerAll: a.limits.keysAnswerAll}.KeysAnswer(*prompt)
+	return p.Mailbox || a.Origin.Control != "" || a.Origin.Pane != nil && !a.limits.noChoosing && program.Habits{KeysAnswerAll: a.limits.keysAnswerAll}.KeysAnswer(*prompt)
 }
 
 func replyFlags(questions []wake.Question) []string {

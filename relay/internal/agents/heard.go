@@ -86,8 +86,11 @@ func (s *step) isCurrent(e *Heard) bool {
 
 // takePlace records where and how the agent runs now.
 func (s *step) takePlace(e *Heard) {
-	handle, label := s.Handle, s.Label
+	handle, label, transcript := s.Handle, s.Label, s.Origin.Transcript
 	s.Session, s.Origin = e.Wake.Session, e.Origin
+	if e.Wake.Subagent != nil {
+		s.Origin.Transcript = cmp.Or(e.Origin.Transcript, transcript)
+	}
 	s.Handle, s.Label, s.OwnName, s.AgentID = handle, label, s.AgentID, cmp.Or(s.Name, s.AgentID)
 	s.Origin.Process = cmp.Or(e.Origin.Process, e.PaneProcess)
 	s.LastEvent, s.Heard = e.Wake.Timestamp, Monotonic(e.Wake.Timestamp, s.now)

@@ -77,7 +77,10 @@ func inPaneOf(a *Agent, origin *spool.Origin) bool {
 // Or else it has handed the conversation to the sender, and is only its viewer now.
 func (r *Roster) changingConversation(e *Heard) *Agent {
 	origin := &e.Origin
-	switches := e.Wake.Trigger == wake.TriggerSessionStart && (e.Cause == spool.Cleared || e.Cause == spool.Resumed)
+	if origin.Shared {
+		return nil // Nothing says which of the process's agents it was.
+	}
+	switches := e.Wake.Trigger == wake.TriggerSessionStart && (e.Cause == spool.Cleared || e.Cause == spool.Resumed || e.Cause == spool.Opened)
 	var found []*Agent
 	for _, a := range r.byHandle {
 		same := origin.Process.PID != 0 && origin.Process == a.Origin.Process
@@ -90,6 +93,18 @@ func (r *Roster) changingConversation(e *Heard) *Agent {
 		}
 	}
 	return lastHeard(found)
+}
+
+// TakeAsExit makes the event of an unloaded conversation the end of its client's agent, whichever conversation that is in.
+// It is false if the client still runs, or has no agent left to end.
+func (r *Roster) TakeAsExit(e *Heard) bool {
+	for _, a := range r.byHandle {
+		if e.ProcessGone && a.Living() && a.Origin.Process == e.Origin.Process {
+			e.Cause, e.Wake.Session.SessionID = spool.Exited, cmp.Or(a.SessionID, e.Wake.Session.SessionID)
+			return true
+		}
+	}
+	return false
 }
 
 func lastHeard(candidates []*Agent) *Agent {

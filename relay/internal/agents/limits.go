@@ -43,11 +43,16 @@ func (a *Agent) CheckVerb(verb string) error {
 	return nil
 }
 
+// Controls is true when a verb of `send` goes through the program's server, because the agent has no pane.
+func (a *Agent) Controls(verb string) bool {
+	return a.Origin.Control != "" && (verb == fleet.VerbType || verb == fleet.VerbEsc)
+}
+
 // sends spells out those uses of `send` that can reach the agent.
 func (a *Agent) sends(uses ...string) []string {
 	actions := []string{}
 	for _, use := range uses {
-		if verb, _, _ := strings.Cut(use, " "); a.Origin.Pane != nil && a.CheckVerb(verb) == nil {
+		if verb, _, _ := strings.Cut(use, " "); a.Controls(verb) || a.Origin.Pane != nil && a.CheckVerb(verb) == nil {
 			actions = append(actions, "wakerelay send "+a.Handle+" "+use)
 		}
 	}

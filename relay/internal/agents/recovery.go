@@ -40,7 +40,7 @@ func (e Configured) apply(s *step) {
 // allowedTries is 0 for a cause that recovery leaves alone, such as a bad key or account.
 func (s *step) allowedTries(cause wake.Status) int {
 	switch {
-	case s.Origin.Pane == nil:
+	case s.Origin.Pane == nil && (s.Origin.Control == "" || cause == wake.StatusSessionLost):
 	case cause == wake.StatusSessionLost:
 		return s.policy.AfterCrash
 	case s.limits.noTyping:

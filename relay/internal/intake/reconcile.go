@@ -36,7 +36,7 @@ func (in *Intake) reconcile(ctx context.Context, a *agents.Agent) correction {
 	c := comparison{Intake: in, agent: a, adapter: in.state.Programs.For(a.Program), client: a.Observed(), at: time.Now()}
 	c.presence = c.adapter.Observer().Presence(c.client)
 	switch {
-	case c.dialogWentUnseen():
+	case c.dialogWentUnseen(), c.serverWentOn(ctx):
 		return always(agents.DialogsGone{})
 	case a.Base == wake.StateIdle && len(a.Prompts) == 0 && c.hasBeen(program.Working):
 		return always(agents.FoundWorking{At: c.at})
@@ -58,6 +58,24 @@ func (c comparison) dialogWentUnseen() bool {
 	prompts := c.agent.Prompts
 	return len(prompts) > 0 && c.agent.Origin.Pane == nil && c.hasBeen(program.Working) &&
 		c.presence.Since.After(prompts[len(prompts)-1].At.Add(time.Second))
+}
+
+// serverWentOn asks the program's server about the main thread's prompts, once their dialogs have had time to open.
+func (c comparison) serverWentOn(ctx context.Context) bool {
+	a := c.agent
+	if len(a.Prompts) == 0 || a.Origin.Control == "" || c.adapter.Control == nil || newestPromptAge(a) < 2*eventDelay {
+		return false
+	}
+	ofSubagent := false
+	c.state.View(func() {
+		for _, p := range a.Prompts {
+			entry, _ := c.state.Journal.Entry(p.ID)
+			ofSubagent = ofSubagent || entry.Wake.Subagent != nil
+		}
+	})
+	ctx, cancel := context.WithTimeout(ctx, captureLimit)
+	defer cancel()
+	return !ofSubagent && c.adapter.Control.WorksOn(ctx, c.client)
 }
 
 func (c comparison) endOfHold(ctx context.Context) correction {

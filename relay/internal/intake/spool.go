@@ -52,7 +52,8 @@ func (in *Intake) Drain() (lagging []string) {
 			continue
 		}
 		if client := clientOf(event); behind[client] || !in.state.Programs.Finish(event) {
-			behind[client], lagging = true, append(lagging, event.Wake.ID)
+			// Whatever follows an unloaded conversation shows that its client goes on, and need not wait.
+			behind[client], lagging = behind[client] || event.Cause != spool.Unloaded, append(lagging, event.Wake.ID)
 			continue
 		}
 		in.hushEndOfLost(event)
@@ -73,7 +74,7 @@ func (in *Intake) Unread() bool {
 // clientOf is the same for all events that must keep their order. A session id would not do, because clearing changes it.
 func clientOf(event *spool.Event) string {
 	switch origin := event.Origin; {
-	case origin.Process.PID != 0:
+	case origin.Process.PID != 0 && !origin.Shared:
 		return fmt.Sprint(origin.Process)
 	case origin.Pane != nil:
 		return origin.Pane.Socket + " " + origin.Pane.ID
@@ -148,6 +149,9 @@ func (in *Intake) store(ready batch) {
 // hear hands one event to its agent. An event that is read twice, as after a crash, changes nothing the second time.
 func (in *Intake) hear(event agents.Heard) {
 	s, w := in.state, &event.Wake
+	if event.Cause == spool.Unloaded && !s.Agents.TakeAsExit(&event) {
+		return
+	}
 	if isWake := w.Trigger != ""; isWake && s.Journal.Has(w.ID) || !isWake && !s.Journal.AddSignal(w.ID) {
 		return
 	}

@@ -183,7 +183,7 @@ func sight(adapter program.Adapter, captured pane.Capture, was fleet.Unheard, ag
 	seen := agents.Sighted{Stage: cmp.Or(was, fleet.Starting), Busy: screen.Busy}
 	neverUp := was.IsStarting() || was == "" && age < startTime
 	switch up := screen.Input || screen.Dialog != nil || !neverUp && len(lines) > 0; {
-	case blocked, !up && len(lines) > 0 && age >= drawTime:
+	case blocked, !up && !screen.Busy && len(lines) > 0 && age >= drawTime:
 		dialog.Title = cmp.Or(dialog.Title, UnknownDialog)
 		seen.Stage, seen.Dialog, seen.Screen = fleet.Blocked, dialog, lines
 	case !up, was == fleet.NoHooks:

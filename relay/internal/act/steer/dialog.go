@@ -112,7 +112,8 @@ func optionFor(v view, decision fleet.Decision) (program.Option, error) {
 func (d *driver) writeReason(ctx context.Context, v view, p wake.Prompt, no program.Option, reason string) (pane.Key, error) {
 	// Each step checks that the dialog is still this one, as a person may answer it meanwhile.
 	then := func(done func(view) bool) func(view) bool {
-		return func(now view) bool { return now.readable() && (!now.Shows(p) || done(now)) }
+		gone := lasting(func(now view) bool { return !now.Shows(p) }) // A screen that is half drawn may not show it either.
+		return func(now view) bool { return now.readable() && (gone(now) || now.Shows(p) && done(now)) }
 	}
 	reasonKey := v.Dialog.ReasonKey
 	var err error

@@ -56,6 +56,6 @@ func (d *driver) answerQuestion(ctx context.Context, v *view, p wake.Prompt, que
 		return err
 	}
 	at := v.Dialog.Question
-	*v, err = d.step(ctx, key, func(now view) bool { return now.readable() && (!now.Shows(p) || now.Dialog.Question != at) })
+	*v, err = d.step(ctx, key, lasting(func(now view) bool { return now.readable() && (!now.Shows(p) || now.Dialog.Question != at) }))
 	return err
 }
