@@ -10,9 +10,9 @@ func TestANameFitsOnItsHostAndAPaneOnlyThere(t *testing.T) {
 	local := wake.Session{Handle: "api-1f2e", AgentID: "api", Host: "desk", Pane: "%0"}
 	remote := wake.Session{Handle: "api-1f2e@farm", AgentID: "api", Host: "farm", Pane: "%0"}
 	for name, want := range map[string][2]Fit{
-		"api":           {ByName, ByName},
-		"API@Farm":      {No, ByName},
-		"api@desk":      {ByName, No},
+		"api":           {ByAgentID, ByAgentID},
+		"API@Farm":      {No, ByAgentID},
+		"api@desk":      {ByAgentID, No},
 		"api@barn":      {No, No},
 		"api-1f2e":      {ByHandle, ByName},
 		"api-1f2e@farm": {No, ByHandle},

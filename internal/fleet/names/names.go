@@ -24,8 +24,10 @@ const (
 	// ByPlace is the name of the agent's window, folder or branch, or the id of its pane. Commands take these, and filters do not,
 	// because a filter that names the agent "main" must not come to fit every agent on the branch of that name.
 	ByPlace
-	// ByName is the agent_id, the label, the multiplexer's session or the conversation's id.
+	// ByName is the label, the multiplexer's session or the conversation's id.
 	ByName
+	// ByAgentID wins over those, so that an agent that is named after its tmux session is found beside others in that session.
+	ByAgentID
 	// ByHandle is the handle, which no other agent has.
 	ByHandle
 )
@@ -38,7 +40,7 @@ func Match(name string, session wake.Session) Fit {
 	if host != "" && strings.HasPrefix(name, "%") {
 		fit = No // A bare pane id means a pane of this machine.
 	} else if host != "" && strings.EqualFold(name, handle) {
-		fit = ByName
+		fit = max(fit, ByName)
 	}
 	if bare, wanted := SplitHost(name); wanted != "" && Glob(wanted, cmp.Or(host, session.Host)) {
 		session.Handle = handle
@@ -53,7 +55,9 @@ func matchBare(name string, session wake.Session) Fit {
 		return No
 	case strings.EqualFold(name, session.Handle):
 		return ByHandle
-	case isOneOf(name, session.AgentID, session.Label, session.TmuxSessionName, session.SessionID):
+	case strings.EqualFold(name, session.AgentID):
+		return ByAgentID
+	case isOneOf(name, session.Label, session.TmuxSessionName, session.SessionID):
 		return ByName
 	case isOneOf(name, session.Window, session.FolderName(), session.GitBranch, session.Pane):
 		return ByPlace

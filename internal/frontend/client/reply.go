@@ -50,9 +50,7 @@ func findReply(reader *journal.Reader, sent control.SendResult, mayBeginNoTurn b
 	mayReply := slices.DeleteFunc(wake.Triggers(), func(t wake.Trigger) bool { return t == wake.TriggerToolUsed })
 	entries, err := reader.Entries(journal.Filter{After: record.Seq, Handles: []string{sent.Handle}, Triggers: mayReply, Limit: -1})
 	for _, entry := range entries {
-		// The end of a turn that was held for background work lists no send. It is the reply if it was routed after all.
-		released := entry.Wake.Trigger.Defaults().EndsTurn && entry.Routed > entry.Seq && sent.Outcome != control.Queued
-		if released || slices.Contains(entry.Wake.ReplyTo, sent.ID) {
+		if slices.Contains(entry.Wake.ReplyTo, sent.ID) {
 			return &entry, nil
 		}
 	}

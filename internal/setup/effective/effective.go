@@ -45,7 +45,7 @@ func Read(kinds delivery.Kinds, userFile, folder, agent string) View {
 	project, projectErr := registry.LoadProject(folder)
 	entry := config.AgentFor(wake.Session{TmuxSessionName: agent, Folder: folder})
 	if i := slices.IndexFunc(config.Agents, func(a registry.Agent) bool {
-		return names.Match(agent, wake.Session{AgentID: a.AgentID}) == names.ByName
+		return names.Match(agent, wake.Session{AgentID: a.AgentID}) == names.ByAgentID
 	}); i >= 0 {
 		entry = config.Agents[i]
 	}

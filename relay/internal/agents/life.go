@@ -33,9 +33,10 @@ func (a *Agent) MayBeLoss(cause spool.Cause) bool {
 	return !asked && a.Living() && !a.Headless && a.Launch.Boot != ""
 }
 
-// NeedsLaunch is true until a Launched has described the agent's present client.
+// NeedsLaunch is true until a Launched has described the agent's present client. A client that its program has moved
+// to a daemon keeps the launch of the process in the pane, because the daemon's command line is not the user's.
 func (a *Agent) NeedsLaunch() bool {
-	return a.Living() && a.Origin.Process.PID != 0 && a.Launch.Boot == ""
+	return a.Living() && a.Origin.Process.PID != 0 && a.Origin.Viewer.PID == 0 && a.Launch.Boot == ""
 }
 
 // Launched is how a client that wakerelay did not start was started, as its process shows.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/wakerelay/wakerelay/internal/people/alert"
+	"github.com/wakerelay/wakerelay/internal/storage/journal"
 	"github.com/wakerelay/wakerelay/internal/storage/spool"
 	"github.com/wakerelay/wakerelay/wake"
 )
@@ -151,7 +152,7 @@ func (s *step) dealtWithAlready(e *spool.Event) string {
 func (s *step) releaseHeld() {
 	if s.Held != "" && !s.mutedForAll() {
 		s.expectAttention(s.Held)
-		s.outcome.Released = append(s.outcome.Released, Released{ID: s.Held, SparesPeople: s.Mute != nil})
+		s.outcome.Released = append(s.outcome.Released, Released{ID: s.Held, SparesPeople: s.Mute != nil, ReplyTo: s.endSends(journal.SendRunning)})
 	}
 	s.Held = ""
 }

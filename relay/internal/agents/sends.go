@@ -109,23 +109,29 @@ func (s *step) advanceSends(from, to journal.SendStage) {
 // repliedTo lists the sends whose turn the event's wake ends or blocks, and forgets those that it ends.
 func (s *step) repliedTo(e *spool.Event) (ids []string) {
 	w := &e.Wake
-	var stages []journal.SendStage
 	switch over := endsTurn(w) && !e.Held || w.Trigger == wake.TriggerPostCompact; {
 	case over && w.State == wake.StateWorking:
-		stages = []journal.SendStage{journal.SendRunning}
 		defer s.advanceSends(journal.SendQueued, journal.SendRunning)
+		return s.endSends(journal.SendRunning)
 	case over:
-		stages = []journal.SendStage{journal.SendRunning, journal.SendQueued}
-	case w.Prompt != nil && !w.Repeat, w.Trigger == wake.TriggerStalled, w.State == wake.StateTerminated && !s.Continues:
-		stages = []journal.SendStage{journal.SendRunning, journal.SendQueued, journal.SendTyped}
-	}
-	blocks := w.Prompt != nil || w.Trigger == wake.TriggerStalled
-	s.Sends = slices.DeleteFunc(s.Sends, func(send journal.Send) bool {
-		replied := slices.Contains(stages, send.Stage)
-		if replied {
+		return s.endSends(journal.SendRunning, journal.SendQueued)
+	case w.State == wake.StateTerminated && !s.Continues:
+		return s.endSends(journal.SendRunning, journal.SendQueued, journal.SendTyped)
+	case w.Prompt != nil && !w.Repeat, w.Trigger == wake.TriggerStalled:
+		for _, send := range s.Sends {
 			ids = append(ids, send.ID)
 		}
-		return replied && !blocks
+	}
+	return ids
+}
+
+// endSends forgets the sends at these stages, and returns their ids.
+func (s *step) endSends(stages ...journal.SendStage) (ids []string) {
+	s.Sends = slices.DeleteFunc(s.Sends, func(send journal.Send) bool {
+		if slices.Contains(stages, send.Stage) {
+			ids = append(ids, send.ID)
+		}
+		return slices.Contains(ids, send.ID)
 	})
 	return ids
 }

@@ -1,6 +1,7 @@
 package agents
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -74,5 +75,13 @@ func TestANameOutlastsTheAgentsEventsUntilItIsTakenBack(t *testing.T) {
 	named, outcome := Step(after(event, Named{"api"}), event, noon)
 	if unnamed, _ := Step(named, Named{}, noon); named.AgentID != "api" || outcome.Wake.Session.AgentID != "api" || unnamed.AgentID != "night" {
 		t.Errorf("%q, its wake %q, and then %q", named.AgentID, outcome.Wake.Session.AgentID, unnamed.AgentID)
+	}
+}
+
+func TestAHeldEndRepliesToItsSendOnceItIsReleased(t *testing.T) {
+	held := heard("T", wake.TriggerResponseComplete, wake.StateWorking, func(e *Heard) { e.Held = true })
+	a, outcome := Step(after(typed("1"), told("a"), held), TimePassed{}, noon)
+	if len(outcome.Released) != 1 || !slices.Equal(outcome.Released[0].ReplyTo, []string{"1"}) || len(a.Sends) > 0 {
+		t.Errorf("released %+v, and %v are left", outcome.Released, a.Sends)
 	}
 }

@@ -42,6 +42,8 @@ type Released struct {
 	// ToPeopleOnly is true for a wake that the orchestrators have had.
 	ToPeopleOnly bool
 	SparesPeople bool
+	// ReplyTo is for the held end of a turn, which only now ends the turn of these sends.
+	ReplyTo []string
 }
 
 // Reach is the set of destinations from which a settled wake is withdrawn.

@@ -43,6 +43,7 @@ func (o *Outbox) release(released agents.Released) {
 	if err != nil {
 		return
 	}
+	entry.Wake.ReplyTo = append(entry.Wake.ReplyTo, released.ReplyTo...)
 	if !released.ToPeopleOnly {
 		entry.NotRouted, entry.Routed = "", o.state.Journal.NextPosition()
 	}
