@@ -8,8 +8,8 @@ export PREFIX DESTDIR
 .PHONY: build generate share quick test race demo bench cover install uninstall dist
 
 build:
-	go build -trimpath -ldflags '$(LDFLAGS)' -o '$(BIN)/' ./cmd/wakerelay
-	CGO_ENABLED=0 go build -trimpath -ldflags '$(LDFLAGS)' -o '$(BIN)/' ./cmd/wakerelay-hook ./cmd/wakerelay-hub
+	go build -trimpath -ldflags '$(LDFLAGS)' -o '$(BIN)/' ./cmd/wakerelay ./cmd/wakerelay-hub
+	CGO_ENABLED=0 go build -trimpath -ldflags '$(LDFLAGS)' -o '$(BIN)/' ./cmd/wakerelay-hook
 
 # The hook's JSON code. easyjson adds an unused import of its own root package, which would bring in net/http.
 # It stays at v0.7.1, because the buffer package of later versions imports net.
