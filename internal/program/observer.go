@@ -48,6 +48,8 @@ type Ending struct {
 	transcript.Mark
 	// Reason says what cut the turn short. Without one, the transcript's Turn has the answer or the failure.
 	Reason string
+	// Compacted marks the end of a compaction that a person asked for.
+	Compacted bool
 }
 
 // Verdict is what became of an event after the program had run all of its hooks.

@@ -3,6 +3,7 @@ package program
 import (
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/wakerelay/wakerelay/pane"
@@ -29,10 +30,16 @@ type Habits struct {
 	CommandPrefix string
 	// Clear is the command that starts a new conversation.
 	Clear string
+	// CommandsNeedRest is true if the program takes no command until a turn and the hooks of its end are over.
+	CommandsNeedRest bool
+	// DropsSubmit is true if a busy machine can make the program lose the key that submits, and that key does nothing in an empty input.
+	DropsSubmit bool
 	// ClearsSilently is true if the program reports the new conversation only with its first prompt.
 	ClearsSilently bool
 	// KeysAnswerAll is true if questions and plans can be answered by keys too, and not only permissions.
 	KeysAnswerAll bool
+	// HaltsOnScreen is true if only Screen.Halt tells of some errors. The relay then looks at a working agent that is silent.
+	HaltsOnScreen bool
 	// ShellKey, as the input's first character, makes the rest a shell command. It is empty if there is no such mode.
 	ShellKey pane.Key
 	// EraseRow takes the last row out of the input. These keys must do nothing in a dialog.
@@ -79,6 +86,10 @@ type Screen struct {
 	// Aside is set in place of Input while keys would go to something other than the main thread.
 	Aside *Aside
 	Busy  bool
+	// HooksRun is true while the program waits for hooks, after which a dialog may be drawn.
+	HooksRun bool
+	// Halt is the error for which a Menu has stopped the turn.
+	Halt *Halt
 	// Queued is true while submitted messages wait for the turn to end.
 	Queued bool
 	// UnknownCommand is the command, without its prefix, that the program has just rejected.
@@ -94,6 +105,16 @@ type Screen struct {
 	Continuation Continuation
 	// ContextPercent is the share of the context in use, or -1 if none is shown.
 	ContextPercent int
+}
+
+// Halt is an error of the model's API, after which the program asks what to do.
+type Halt struct {
+	Status  wake.Status
+	Message string
+	// ResetsAt is when a usage limit resets. It is zero when unknown.
+	ResetsAt time.Time
+	// Stop is the key that gives the turn up, and brings the input back.
+	Stop pane.Key
 }
 
 // Continuation is a program's own plan for the moment when a usage limit resets.
@@ -129,8 +150,9 @@ type Dialog struct {
 	ReasonKey pane.Key
 	// ReasonFollows is true when a refusal ends the turn and has no field for its reason, which is then sent as a prompt.
 	ReasonFollows bool
-	// Question is the index of the question that is shown.
+	// Question is the index of the question that is shown. A dialog that does not number them has Asks instead.
 	Question int
+	Asks     func(wake.Question) bool
 	// SubmitKey finishes this step of the dialog, where Enter would not.
 	SubmitKey pane.Key
 	// Reviewing is true at a last step that only shows the answers before they are sent.
@@ -152,6 +174,10 @@ type Option struct {
 	// Key picks the option at once. It is empty if no key does.
 	Key     pane.Key
 	Meaning Meaning
+	// Field is true for an option that takes text as soon as it is selected, and cannot be chosen without any.
+	Field bool
+	// Checked is true for a ticked option of a question that takes several.
+	Checked bool
 }
 
 // Meaning is what an option of a dialog does.
@@ -167,6 +193,8 @@ const (
 	Refuses
 	// TakesText answers a question in the user's own words.
 	TakesText
+	// Finishes ends a question that takes several options.
+	Finishes
 )
 
 // Shows is true when the open dialog is this prompt.

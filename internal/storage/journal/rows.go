@@ -53,7 +53,7 @@ type Agent struct {
 	// Held is a Stop that waits for subagents, and Stalled the wake about the present silence.
 	Held    string `json:"held,omitempty"`
 	Stalled string `json:"stalled,omitempty"`
-	// Inferred is the last interruption that was read from the transcript.
+	// Inferred is the last interruption or error that the watchdog found before any event told of it.
 	Inferred string `json:"inferred,omitempty"`
 	// Deciding is a Stop whose hook waits for the orchestrator.
 	Deciding string `json:"deciding,omitempty"`

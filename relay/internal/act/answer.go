@@ -158,7 +158,7 @@ func (t *answering) pressKeys(ctx context.Context) error {
 	}
 	reply := *t.credit.Reply
 	reply.Replies = t.answer.Replies
-	err := steer.AnswerDialog(t.state.Lifetime, target, t.asked, reply)
+	err := steer.AnswerDialog(t.state.Lifetime, target, t.asked, reply, &witness{t.state, handle, t.agent.Prompted, t.agent.Cleared})
 	t.intake.Drain() // What the keys have caused is heard while this answer is still on its way.
 	if err == nil {
 		t.outcome = &t.credit

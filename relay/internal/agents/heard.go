@@ -64,11 +64,13 @@ func (s *step) changeSession(id string) {
 }
 
 // alreadyTold is true for the duplicates that a hook cannot recognise. The end of a session leaves the hook
-// nothing to remember it by, and the watchdog may have read an interruption from the transcript first.
+// nothing to remember it by, and the watchdog may have found an interruption or an error first.
 func (s *step) alreadyTold(w *wake.Wake) bool {
 	switch w.Trigger {
 	case wake.TriggerSessionEnd:
 		return s.Ended == w.Session.SessionID
+	case wake.TriggerAPIError:
+		return s.Inferred != "" && s.Inferred == s.TurnWake && s.State == wake.StateError
 	case wake.TriggerInterrupted:
 		return s.Inferred != "" && s.Inferred == s.TurnWake && s.State == wake.StateIdle && !w.Timestamp.After(s.Since.Add(5*time.Second))
 	}

@@ -85,7 +85,7 @@ type ScreenRead struct {
 	// Prompts were open when the look began. Shown are those that the dialog on the screen could be,
 	// and Taken are those whose hook has taken a posted answer.
 	Prompts, Shown, Taken []string
-	// NoDialog is true when the screen positively has none. Draft is true when its input holds text.
+	// NoDialog is true when the screen positively has none. Draft is true when text in its input, or a hook, may hold one back.
 	NoDialog, Draft bool
 	// Next is an inline dialog that has taken the place of an open one. No event tells of it.
 	Next *NextPrompt

@@ -60,7 +60,7 @@ func (in *Intake) LookAtDialogs(ctx context.Context, handle string) agents.Scree
 	if !readable {
 		return agents.ScreenRead{}
 	}
-	seen.NoDialog, seen.Draft = screen.Input && screen.Dialog == nil && !screen.Menu, screen.Draft != ""
+	seen.NoDialog, seen.Draft = screen.Input && screen.Dialog == nil && !screen.Menu, screen.Draft != "" || screen.HooksRun
 	if seen.NoDialog {
 		in.Drain() // An event says better than the screen how a prompt ended.
 	}

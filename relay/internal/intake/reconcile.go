@@ -115,6 +115,9 @@ func (c comparison) endOfTurn(ctx context.Context) correction {
 	if found := c.cutShort(ctx); found != nil {
 		return found
 	}
+	if found := c.halted(ctx); found != nil {
+		return found
+	}
 	switch {
 	case len(a.Prompts) > 0 || !c.hasBeen(program.Resting) || !c.presence.Since.After(a.TurnBegan):
 		return nil
@@ -122,6 +125,20 @@ func (c comparison) endOfTurn(ctx context.Context) correction {
 		return always(agents.FoundResting{})
 	}
 	return c.asTranscribed(ctx)
+}
+
+// halted finds the menu in which a silent client waits after an error.
+func (c comparison) halted(ctx context.Context) correction {
+	a := c.agent
+	if !c.adapter.Terminal.Habits().HaltsOnScreen || len(a.Prompts) > 0 || c.at.Sub(a.Heard) < eventDelay {
+		return nil
+	}
+	screen, _ := c.ReadScreen(ctx, a)
+	if screen.Halt == nil {
+		return nil
+	}
+	lines := c.paneLines(ctx, a, a.Origin.Settings.MinContextLines)
+	return func(id string) agents.Event { return agents.Halted{ID: id, Halt: *screen.Halt, Screen: lines} }
 }
 
 // cutShort looks for the mark of a turn's end in a transcript that has grown.
@@ -141,6 +158,8 @@ func (c comparison) cutShort(ctx context.Context) correction {
 	}
 	switch ending := c.adapter.Observer().Ending(c.client); {
 	case ending == program.Ending{} || !a.InTurn(ending.Mark):
+	case ending.Compacted:
+		return finished(wake.Wake{Trigger: wake.TriggerPostCompact, Status: wake.TriggerPostCompact.Defaults().Status, State: wake.StateIdle})
 	case ending.Reason != "" && (a.NextTask == "" || c.presence.Doing == program.Resting):
 		return c.interrupted(ctx, ending.Reason)
 	case ending.Reason == "" && a.OwesWake():

@@ -186,7 +186,7 @@ func answersASubagent(s *session, client testrig.Client) {
 	reason := "1 is the wrong folder; " + strings.Repeat("use out/ instead, ", 9) + "please"
 	for i, reply := range []fleet.Reply{{Decision: fleet.Deny, Reason: reason}, {Decision: fleet.Allow}, {Decision: fleet.Always}} {
 		s.dialog(prompts[i])
-		if err := AnswerDialog(s.t.Context(), s.agent, prompts[i], reply); err != nil {
+		if err := AnswerDialog(s.t.Context(), s.agent, prompts[i], reply, nil); err != nil {
 			s.t.Fatalf("%s: %v", reply.Decision, err)
 		}
 	}

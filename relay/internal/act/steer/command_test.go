@@ -108,7 +108,7 @@ func TestAnswerDialogRefusals(t *testing.T) {
 	} {
 		t.Run(c.screen, func(t *testing.T) {
 			s := frozen(t, c.screen)
-			wantError(t, AnswerDialog(t.Context(), s.agent, c.prompt, fleet.Reply{Decision: c.decision}), c.kind, c.says)
+			wantError(t, AnswerDialog(t.Context(), s.agent, c.prompt, fleet.Reply{Decision: c.decision}, nil), c.kind, c.says)
 		})
 	}
 }

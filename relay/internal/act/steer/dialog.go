@@ -17,13 +17,16 @@ import (
 // maxReason keeps a reason short enough to be read back from the dialog's text field.
 const maxReason = 700
 
+const noReason = "The user denied this."
+
 // AnswerDialog answers a dialog by keys, where no hook may wait for the answer. Each of the replies is a label or free text.
 // With no dialog at all it wraps fleet.ErrSettled; with something else in front, which this one may be behind, ErrNotNow.
-func AnswerDialog(ctx context.Context, a Agent, p wake.Prompt, r fleet.Reply) error {
+func AnswerDialog(ctx context.Context, a Agent, p wake.Prompt, r fleet.Reply, w Witness) error {
 	if !a.Terminal.Habits().KeysAnswer(p) {
 		return errors.New("only a permission that names its tool can be answered by keys; see `wakerelay send AGENT snapshot`, then choose")
 	}
 	d := newDriver(a)
+	d.witness = w
 	v, err := d.prepare(ctx, func(v view) bool { return v.Shows(p) && (v.choosing() || v.Inline() != nil) })
 	switch {
 	case err != nil:
@@ -35,7 +38,7 @@ func AnswerDialog(ctx context.Context, a Agent, p wake.Prompt, r fleet.Reply) er
 	case v.Input && v.Inline() == nil || v.Dialog.Editing:
 		return notNow("a person is typing: %s", v)
 	}
-	if r.Decision == fleet.Respond {
+	if r.Decision == fleet.Respond && p.Kind == wake.PromptQuestion {
 		return d.answerQuestions(ctx, v, p, r.Replies)
 	}
 	option, key, err := keyFor(v, r.Decision)
@@ -48,8 +51,12 @@ func AnswerDialog(ctx context.Context, a Agent, p wake.Prompt, r fleet.Reply) er
 	if v.Inline() != nil {
 		return d.answerInline(ctx, v, key)
 	}
-	follows := r.Decision == fleet.Deny && v.Dialog.ReasonFollows
-	if reason := plain.Clip(plain.Line(r.Reason), maxReason); r.Decision == fleet.Deny && reason != "" && !follows && key != pane.Escape {
+	follows, reason := r.Decision == fleet.Deny && v.Dialog.ReasonFollows, plain.Clip(plain.Line(r.Reason), maxReason)
+	if option.Field {
+		if err := d.fill(ctx, &v, func(now view) bool { return now.Shows(p) }, option.Meaning, cmp.Or(reason, noReason)); err != nil {
+			return err
+		}
+	} else if r.Decision == fleet.Deny && reason != "" && !follows && key != pane.Escape {
 		if key, err = d.writeReason(ctx, v, p, option, reason); err != nil {
 			return err
 		}
@@ -57,7 +64,7 @@ func AnswerDialog(ctx context.Context, a Agent, p wake.Prompt, r fleet.Reply) er
 	if _, err = d.step(ctx, key, func(v view) bool { return v.readable() && !v.Shows(p) }); err != nil || !follows {
 		return err
 	}
-	if err := d.followWith(ctx, cmp.Or(fleet.AsTyped(r.Reason), "The user denied this.")); err != nil {
+	if err := d.followWith(ctx, cmp.Or(fleet.AsTyped(r.Reason), noReason)); err != nil {
 		return fmt.Errorf("%w: it was denied, which ended the turn, but the reason was not sent: %s", fleet.ErrUnconfirmed, err.Error())
 	}
 	return nil
@@ -71,10 +78,16 @@ func (d *driver) followWith(ctx context.Context, reason string) error {
 	_, _ = d.await(ctx, effectTime, func(v view) bool { return v.Dialog != nil || v.Input && !v.Busy })
 	before, err := d.enterText(ctx, reason, nil)
 	if err == nil {
-		err = d.press(ctx, d.bindings.Submit...)
+		err = d.submit(ctx, before)
 	}
 	if err == nil {
 		_, err = d.await(ctx, effectTime, changedFrom(before))
+	}
+	if err == nil && !before.Busy {
+		// Until the new turn is reported, the watchdog would take the refusal for an interruption.
+		ctx, cancel := context.WithTimeout(ctx, effectTime)
+		defer cancel()
+		_ = d.witness.Submitted(ctx)
 	}
 	return err
 }
@@ -85,8 +98,8 @@ func keyFor(v view, decision fleet.Decision) (program.Option, pane.Key, error) {
 		return program.Option{}, pane.Escape, nil
 	}
 	option, err := optionFor(v, decision)
-	if err != nil {
-		return option, "", err
+	if err != nil || option.Field {
+		return option, pane.Enter, err
 	}
 	key, err := optionKey(v, option.Number)
 	return option, key, err

@@ -41,6 +41,9 @@ func (d *driver) enterText(ctx context.Context, text string, awaited *wake.Promp
 	}
 	// A prompt's event comes before its dialog is drawn.
 	v, err := d.prepare(ctx, func(v view) bool { return v.readable() && (!v.Input || v.Dialog != nil || awaited == nil) })
+	if err == nil {
+		v, err = d.clearWay(ctx, v, text)
+	}
 	switch {
 	case err != nil:
 		return v, err
@@ -79,6 +82,25 @@ func (d *driver) enterText(ctx context.Context, text string, awaited *wake.Promp
 	return v, fmt.Errorf("the client did not show the text as it was pasted, so it was taken back: %s", v)
 }
 
+// clearWay makes an agent whose turn is known to be over take text, whatever its program shows at that point.
+func (d *driver) clearWay(ctx context.Context, v view, text string) (view, error) {
+	rests := func(now view) bool { return now.Input && !now.Busy }
+	switch {
+	case v.Halt != nil && v.Halt.Stop != "":
+		if err := d.settle(ctx, v); err != nil {
+			return v, err
+		}
+		return d.step(ctx, v.Halt.Stop, lasting(rests))
+	case v.Busy && d.habits.CommandsNeedRest && d.isLocal(text):
+		v, err := d.await(ctx, effectTime, func(now view) bool { return rests(now) || now.choosing() })
+		if errors.Is(err, errNoChange) {
+			return v, notNow("the agent is working, and takes no command meanwhile; wait for its wake, or stop it with esc")
+		}
+		return v, beforeTyping(err)
+	}
+	return v, nil
+}
+
 // write pastes text. The start of a shell command goes as a key, because a pasted one may not switch the mode.
 func (d *driver) write(ctx context.Context, v view, text string) error {
 	command, isShell := d.shellCommand(text)
@@ -100,7 +122,7 @@ func (d *driver) write(ctx context.Context, v view, text string) error {
 
 // submitDraft submits the draft that the screen has just shown, whose whole text may be out of sight.
 func (d *driver) submitDraft(ctx context.Context, before view, text string) error {
-	if err := d.press(ctx, d.bindings.Submit...); err != nil {
+	if err := d.submit(ctx, before); err != nil {
 		return unconfirmed("the text is in the input, but Enter failed", before, err)
 	}
 	if d.isLocal(text) {
@@ -123,6 +145,19 @@ func (d *driver) submitDraft(ctx context.Context, before view, text string) erro
 		return nil
 	}
 	return unconfirmed("Enter was pressed, but the agent reported no prompt", v, err)
+}
+
+// submit presses the keys that submit. Where those can be lost, it does so again while the screen stays as it was.
+func (d *driver) submit(ctx context.Context, before view) error {
+	const mostTries = 4
+	for try := 1; ; try++ {
+		if err := d.press(ctx, d.bindings.Submit...); err != nil || !d.habits.DropsSubmit || try == mostTries {
+			return err
+		}
+		if v, err := d.await(ctx, drawTime, changedFrom(before)); !errors.Is(err, errNoChange) || !v.Input {
+			return nil // The caller finds out what came of it.
+		}
+	}
 }
 
 // confirmLocal follows a slash or shell command, for which the client may send no event.
@@ -159,13 +194,13 @@ func (d *driver) clearThen(ctx context.Context, c Command) error {
 	if text := fleet.AsTyped(c.Text); v.Obstacle != nil && v.Obstacle(text) != "" {
 		return errors.New(v.Obstacle(text))
 	}
-	if v.Busy && v.Dialog == nil {
+	if v.Busy && v.Dialog == nil && !v.HooksRun {
 		return notNow("the agent is working; wait for its wake, or stop it with esc")
 	}
 	if v, err = d.enterText(ctx, d.habits.Clear, c.Awaited); err != nil {
 		return err
 	}
-	if err := d.press(ctx, d.bindings.Submit...); err != nil {
+	if err := d.submit(ctx, v); err != nil {
 		return unconfirmed(d.habits.Clear+" is in the input, but Enter failed", v, err)
 	}
 	waiting, cancel := context.WithTimeout(ctx, effectTime)
