@@ -14,11 +14,13 @@ import (
 	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/internal/program/claude"
 	"github.com/wakerelay/wakerelay/internal/program/codex"
+	"github.com/wakerelay/wakerelay/internal/program/gemini"
 )
 
 func main() {
 	hooks.Run(program.List{
 		claude.Adapter(),
 		codex.Adapter(),
+		gemini.Adapter(),
 	}, os.Args[1:], os.Stdin, os.Stdout)
 }

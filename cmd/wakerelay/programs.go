@@ -4,6 +4,7 @@ import (
 	"github.com/wakerelay/wakerelay/internal/program"
 	claude "github.com/wakerelay/wakerelay/internal/program/claude/setup"
 	codex "github.com/wakerelay/wakerelay/internal/program/codex/setup"
+	gemini "github.com/wakerelay/wakerelay/internal/program/gemini/setup"
 )
 
 // programs lists the agent programs, the default first. The hook has the same list, without their set-up.
@@ -11,5 +12,6 @@ func programs() program.List {
 	return program.List{
 		claude.Adapter(),
 		codex.Adapter(),
+		gemini.Adapter(),
 	}
 }

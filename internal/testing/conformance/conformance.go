@@ -31,6 +31,8 @@ type Driver struct {
 	PlanMode string
 	// SingleChoice is true if no question takes several options.
 	SingleChoice bool
+	// AsksWhenOverloaded is true if an overloaded API opens a menu, which the program's own test must then cover.
+	AsksWhenOverloaded bool
 }
 
 // Model is a scripted model.

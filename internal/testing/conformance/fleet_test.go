@@ -21,7 +21,8 @@ func mixedFleet() map[string]conformance.Driver {
 			Start: func(h *testrig.Home, session string) testrig.Pane { return h.StartClaude(session) },
 			Say:   testrig.Pane.Say,
 		},
-		"codex": codexDriver(),
+		"codex":  codexDriver(),
+		"gemini": geminiDriver(),
 	}
 }
 

@@ -211,6 +211,9 @@ func (p *play) apiErrors() {
 		{"overloaded", "api_error_overloaded", "529"},
 		{"rate-limit", "api_error_overloaded", "429"},
 	} {
+		if p.AsksWhenOverloaded && c.status == "api_error_overloaded" {
+			continue
+		}
 		p.say("play:" + c.scene)
 		if w := p.Expect("api_error " + c.status + " error"); !strings.Contains(w.Message, c.message) || w.Response != "" {
 			p.T.Errorf("%s: message %q, response %q", c.scene, w.Message, w.Response)
