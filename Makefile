@@ -21,17 +21,19 @@ generate:
 	done
 
 # Tests run the built programs, which Go's test cache cannot see. With -trimpath they share the build's cache.
+# Tests with real agents mostly wait, so more of them run at once than a small machine has cores.
+GOTEST = go test -trimpath -count=1 -parallel 4 -timeout 25m $(TESTFLAGS)
 test:
-	go test -trimpath -count=1 $(TESTFLAGS) ./...
+	$(GOTEST) ./...
 
 quick:
-	go test -trimpath -short $(TESTFLAGS) ./...
+	$(GOTEST) -short ./...
 
-# A package counts as concurrent when its own code starts a goroutine or takes a lock. The relay that tests start is built
-# with the detector too, and the end-to-end tests exercise its parts together.
-CONCURRENT = $(sort $(dir $(shell git grep -lE 'go func|\.Go\(|sync\.[A-Z]|AfterFunc' -- '*.go' ':!*_test.go' ':!internal/testing')))
+# `make test TESTFLAGS=-race` covers the code inside each test. This builds the relay itself with the race detector,
+# and runs the tests in which most of its parts work at once.
 race:
-	WAKERELAY_TEST_RACE=1 go test -trimpath -race -count=1 -timeout 20m $(TESTFLAGS) $(addprefix ./,$(CONCURRENT)) ./internal/testing/e2e
+	WAKERELAY_TEST_RACE=1 $(GOTEST) ./internal/testing/e2e ./internal/testing/hosts \
+		-run 'TestAScriptedOrchestratorLeadsThreeAgents|TestAnOrchestratorInAPane|TestOnlyTheEndOfTheWholeServer|TestTheOwnerDecides'
 
 demo: build
 	@sh testdata/demo.sh '$(BIN)'
