@@ -1,15 +1,11 @@
 package claude
 
 import (
-	"bufio"
 	"cmp"
-	"encoding/json"
-	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/wakerelay/wakerelay/internal/program"
-	"github.com/wakerelay/wakerelay/internal/text/jsonclip"
 	"github.com/wakerelay/wakerelay/internal/text/plain"
 	"github.com/wakerelay/wakerelay/transcript"
 	"github.com/wakerelay/wakerelay/wake"
@@ -102,18 +98,10 @@ func (c Call) Prompt() *wake.Prompt {
 		plan := c.field("plan")
 		return &wake.Prompt{Kind: wake.PromptPlan, Plan: plain.Clip(plan, transcript.MaxText), Truncated: c.Oversized || len(plan) > transcript.MaxText}
 	}
-	input, cut, err := jsonclip.Read(bufio.NewReader(strings.NewReader(c.Input)), func(string) jsonclip.Limit {
-		return jsonclip.Limit{String: 64 << 10, Member: 256 << 10}
-	})
-	if err != nil {
-		input = []byte("{}")
-	}
-	key, saysAll := subjectOf(c.Tool, c.Input)
-	return &wake.Prompt{
-		SubjectKey: key, SubjectSaysAll: saysAll, Always: c.grants(),
-		Kind: wake.PromptPermission, ToolName: c.Tool, Truncated: c.Oversized || len(cut) > 0 || err != nil && c.Input != "",
-		ToolInput: json.RawMessage(strings.ToValidUTF8(string(input), "\ufffd")),
-	}
+	prompt := program.PermissionFor(program.Call{Tool: c.Tool, Input: c.Input, Oversized: c.Oversized})
+	prompt.SubjectKey, prompt.SubjectSaysAll = subjectOf(c.Tool, c.Input)
+	prompt.Always = c.grants()
+	return prompt
 }
 
 func (c Call) questions() []wake.Question {

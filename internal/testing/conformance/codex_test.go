@@ -182,3 +182,29 @@ func TestWhatOnlyCodexDoes(t *testing.T) {
 		s.Expect(conformance.Ended)
 	}
 }
+
+func TestAStartOfCodexStopsAtItsQuestionOfTrust(t *testing.T) {
+	t.Parallel()
+	s := conformance.NewStage(t, "")
+	installCodex(s.Home)
+	// The hooks are new, so the first start stops at the dialog that only the user may answer.
+	blocked := s.Run("start", conformance.Session, "--program", "codex")
+	expectThat(s, blocked.Code == 3 && strings.Contains(blocked.Stderr, "Hooks need review"), "%+v", blocked)
+	handle := s.Take().Session.Handle
+	s.Must("send", handle, "choose", "2")
+	testrig.Eventually(t, "Codex to take input", func() bool { return s.Agent().State == wake.StateIdle })
+
+	s.Must("send", handle, "type", "first")
+	expectThat(s, s.ExpectResponse("Heard: first").Session.Handle == handle, "the turn was another agent's")
+}
+
+func TestCodexLifecycle(t *testing.T) {
+	t.Parallel()
+	driver := codexDriver()
+	driver.Install = func(h *testrig.Home) conformance.Model {
+		model := installCodex(h)
+		testrig.Kill(h.StartCodex("trusting", "--no-daemon").PID)
+		return model
+	}
+	conformance.RunLifecycle(t, setup.Adapter(), driver)
+}

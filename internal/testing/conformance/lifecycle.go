@@ -15,12 +15,12 @@ func RunLifecycle(t *testing.T, adapter program.Adapter, driver Driver) {
 		t.Parallel()
 		p := &play{Stage: NewStage(t, config), Driver: driver, name: adapter.Name, can: adapter.Can}
 		p.model = driver.Install(p.Home)
-		p.lifecycle()
+		p.lifecycle(adapter.Launch.Traits())
 	})
 }
 
 // lifecycle starts an agent with wakerelay, and brings it back after each way of going.
-func (p *play) lifecycle() {
+func (p *play) lifecycle(traits program.LaunchTraits) {
 	const first = "--verbose $(first) prompt; #1"
 	args := []string{"start", Session, "--program", p.name}
 	if p.can.Type {
@@ -56,7 +56,9 @@ func (p *play) lifecycle() {
 	p.Expect(Ended)
 	comeBack(handle, "--fresh")
 	testrig.Kill(p.clientPID())
-	p.awaitLoss()
+	if !traits.SilentUntilPrompt { // Otherwise nothing tells this death from an exit.
+		p.awaitLoss()
+	}
 	comeBack(handle) // Nothing has been said in this conversation.
 	turn("third")
 	equal(p.T, "agents", len(p.Status().Agents), 1)

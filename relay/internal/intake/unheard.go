@@ -186,6 +186,8 @@ func sight(adapter program.Adapter, captured pane.Capture, was fleet.Unheard, ag
 	case blocked, !up && !screen.Busy && len(lines) > 0 && age >= drawTime:
 		dialog.Title = cmp.Or(dialog.Title, UnknownDialog)
 		seen.Stage, seen.Dialog, seen.Screen = fleet.Blocked, dialog, lines
+	case !up && was == fleet.Blocked:
+		seen.Stage = fleet.Starting // Its dialog has gone.
 	case !up, was == fleet.NoHooks:
 	case adapter.Launch.Traits().SilentUntilPrompt && screen.Dialog == nil && (!screen.Busy || age < startTime):
 		seen.Stage = fleet.Ready

@@ -24,6 +24,7 @@ func isKeyHint(row string) bool {
 // readDialog reads the panel that stands in the place of the input box.
 func readDialog(s *program.Screen, r rows) {
 	if !isKeyHint(r[len(r)-1]) {
+		s.Busy = slices.Contains(r, "  Trusting hooks...")
 		return
 	}
 	// A narrow pane wraps the hint.
