@@ -114,3 +114,22 @@ func TestWhatOnlyGeminiDoes(t *testing.T) {
 		s.Expect(conformance.Ended)
 	}
 }
+
+func TestGeminisTrustIsNamedButNeverGiven(t *testing.T) {
+	t.Parallel()
+	s := conformance.NewStage(t, "")
+	s.InstallGemini()
+	s.Script("gemini", "echo 0.72.0") // Only its version is asked, which would take as long as a start.
+	list, settings := s.Dir+"/.gemini/trustedFolders.json", s.Dir+"/.gemini/settings.json"
+	trusted, original := s.Read(list), s.Read(settings)
+	s.Write(list, "{}")
+	registered := s.Run("register-hooks", "--program", "gemini")
+	expectThat(s, registered.Code == 0 && strings.Contains(registered.Stdout+registered.Stderr, "not trusted"), "registration: %+v", registered)
+	doctor := s.Run("doctor").Stdout
+	expectThat(s, strings.Contains(doctor, "runs no hook in "+s.Project) && s.Read(list) == "{}", "before trust: %s", doctor)
+	s.Write(list, trusted)
+	doctor = s.Run("doctor").Stdout
+	expectThat(s, strings.Contains(doctor, "Gemini CLI") && !strings.Contains(doctor, "not trusted"), "after trust: %s", doctor)
+	s.Must("register-hooks", "--program", "gemini", "--remove")
+	expectThat(s, s.Read(settings) == original, "after removal: %s", s.Read(settings))
+}
