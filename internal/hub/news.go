@@ -59,14 +59,13 @@ func (c *Conn) SharedUntil(presumed int64) (int64, error) {
 	if len(message) == 0 {
 		return 0, err
 	}
-	switch last, err := unseal[part](c.seed.Key(), newsOf(c.name), message); {
-	case err != nil:
-		return presumed, nil
-	case last.isLast():
-		return last.Until, nil
-	default:
-		return last.After, nil
+	last, err := unseal[part](c.seed.Key(), newsOf(c.name), message)
+	if err == nil && last.isLast() {
+		presumed = last.Until
+	} else if err == nil {
+		presumed = last.After
 	}
+	return presumed, nil
 }
 
 // Bookmark is a place in the stream.

@@ -45,23 +45,20 @@ const (
 // Run works until ctx ends, through one connection after another. It fails only if the first one does.
 func (r *Registrar) Run(ctx context.Context) error {
 	r.sightings = map[string]Sighting{}
-	var ready bool
-	for {
+	for ready := false; ctx.Err() == nil; Pause(ctx, time.Second) {
 		err := r.work(ctx, func() {
 			if !ready {
 				ready = true
 				r.Ready()
 			}
 		})
-		if ctx.Err() != nil {
-			return nil
-		}
-		if !ready {
+		if ctx.Err() == nil && !ready {
 			return err
+		} else if ctx.Err() == nil {
+			r.Logf("%v", err)
 		}
-		r.Logf("%v", err)
-		Pause(ctx, time.Second)
 	}
+	return nil
 }
 
 func (r *Registrar) work(ctx context.Context, working func()) error {

@@ -45,7 +45,9 @@ func (x *Actor) Answer(ctx context.Context, request control.AnswerRequest) error
 	if !t.prompt.Mailbox {
 		return t.pressKeys(ctx)
 	}
-	t.awaitDialog(ctx)
+	if t.awaitDialog(ctx); ctx.Err() != nil {
+		return ctx.Err() // It is too late for a caller that has given up.
+	}
 	if err := t.post(); err != nil {
 		return err
 	}
@@ -149,7 +151,7 @@ func (t *answering) pressKeys(ctx context.Context) error {
 	var target steer.Agent
 	if err := t.state.Update(func() (err error) {
 		_, target, err = t.stillTarget(handle, locked)
-		if err = errors.Join(t.refuseIfSettled(), err); err == nil {
+		if err = errors.Join(t.refuseIfSettled(), err, ctx.Err()); err == nil {
 			t.state.Apply(handle, agents.TypingBegun{Typist: t.credit.By + " (answer)", PromptID: t.prompt.ID, Keyed: t.credit})
 		}
 		return err

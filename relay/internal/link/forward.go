@@ -64,14 +64,10 @@ func (l *Link) route(f fields) (*peer, error) {
 	var host string
 	switch {
 	case f.wake != nil:
-		entry, err := l.state.Journal.Entry(*f.wake)
-		if err != nil || entry.Wake.Trigger == wake.TriggerHostLost {
-			return nil, nil
-		}
-		_, host = names.SplitHost(entry.Wake.Session.Handle)
-		*f.wake = entry.Wake.ID
-		if l.peers[host] == nil {
-			return nil, nil // The host has left, so its wakes are this one's to settle.
+		// A wake about a silent host, and one of a host that has left, is this host's to settle.
+		if entry, err := l.state.Journal.Entry(*f.wake); err == nil && entry.Wake.Trigger != wake.TriggerHostLost {
+			_, host = names.SplitHost(entry.Wake.Session.Handle)
+			*f.wake = entry.Wake.ID
 		}
 	case f.agent != nil:
 		name := *f.agent
