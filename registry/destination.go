@@ -61,7 +61,9 @@ func (d Destination) Accepts(w *wake.Wake) bool { return d.WhyDropped(w) == "" }
 
 // WhyDropped names the first filter that the wake does not pass, with its values. It is empty when the wake passes all.
 func (d Destination) WhyDropped(w *wake.Wake) string {
-	fitsAgent := func(name string) bool { return names.Selects(name, w.Session) }
+	// An agent's other names do not count. The config may call the agent in the tmux session "warden" something else on purpose.
+	called := wake.Session{AgentID: w.Session.AgentID, Handle: w.Session.Handle, Host: w.Session.Host}
+	fitsAgent := func(name string) bool { return names.Selects(name, called) }
 	switch {
 	case !passes(d.Agents, fitsAgent):
 		return describeFilter("agents", d.Agents, w.Session.AgentID)

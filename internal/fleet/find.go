@@ -22,6 +22,11 @@ func Find(agents []Agent, name string) (Agent, error) {
 			best = append(best, agent)
 		}
 	}
+	// Letter case tells apart agents whose names differ in nothing else.
+	otherCase := func(a Agent) bool { return a.AgentID != name && a.TmuxSessionName != name }
+	if exact := slices.DeleteFunc(slices.Clone(best), otherCase); len(exact) == 1 {
+		best = exact
+	}
 	switch len(best) {
 	case 0:
 		return Agent{}, fmt.Errorf("no agent is called %q; `wakerelay status` lists them", name)
