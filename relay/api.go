@@ -16,6 +16,7 @@ import (
 // handler serves the calls on the relay's socket until serving ends. quit ends it.
 func (r *relay) handler(serving context.Context, quit func()) http.Handler {
 	mux := http.NewServeMux()
+	control.Ping.Handle(mux, func(context.Context, control.Nothing) (control.Protocol, error) { return control.Current, nil })
 	control.Sync.Handle(mux, r.sync)
 	control.Changed.Handle(mux, func(ctx context.Context, known control.Revision) (now control.Revision, _ error) {
 		ctx, cancel := context.WithCancel(ctx)

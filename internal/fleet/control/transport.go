@@ -22,9 +22,6 @@ var kinds = map[int]error{
 	http.StatusGatewayTimeout: fleet.ErrUnconfirmed, http.StatusConflict: fleet.ErrSettled, http.StatusInsufficientStorage: fleet.ErrUnwritable,
 }
 
-// Ping asks only whether the relay takes calls. It needs no handler, so a relay of any release answers it, however busy.
-const Ping Call[Nothing, Nothing] = "/ping"
-
 // Handle serves a call on mux.
 func (c Call[Request, Response]) Handle(mux *http.ServeMux, serve func(context.Context, Request) (Response, error)) {
 	mux.HandleFunc("POST "+string(c), func(w http.ResponseWriter, r *http.Request) {
@@ -95,7 +92,7 @@ func (c Call[Request, Response]) Do(ctx context.Context, socket string, request 
 		return response, ErrNoRelay
 	case err != nil:
 		return response, fmt.Errorf("%w: %w", ErrCutOff, err)
-	case string(c) == string(Ping):
+	case string(c) == string(Ping) && answer.StatusCode == http.StatusNotFound:
 		return response, nil
 	case answer.StatusCode != http.StatusOK:
 		return response, refusal{strings.TrimSpace(string(body)), kinds[answer.StatusCode]}

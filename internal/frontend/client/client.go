@@ -50,10 +50,13 @@ func ask[Request, Response any](ctx context.Context, c Client, call control.Call
 // act is ask for a call that changes something. It pings first, since a frozen relay would carry the call out
 // when it thaws, long after the caller was told that it had failed.
 func act[Request, Response any](ctx context.Context, c Client, call control.Call[Request, Response], request Request) (response Response, err error) {
-	if _, err := ask(ctx, c, control.Ping, control.Nothing{}); errors.Is(err, control.ErrCutOff) {
+	switch protocol, err := ask(ctx, c, control.Ping, control.Nothing{}); {
+	case errors.Is(err, control.ErrCutOff):
 		return response, control.ErrNoRelay
-	} else if err != nil {
+	case err != nil:
 		return response, err
+	case protocol < call.Needs(request):
+		return response, errOldRelay
 	}
 	if response, err = ask(ctx, c, call, request); isHoldup(err) {
 		err = fmt.Errorf("%w: %w", fleet.ErrUnconfirmed, err)
@@ -61,7 +64,25 @@ func act[Request, Response any](ctx context.Context, c Client, call control.Call
 	return response, err
 }
 
+var errOldRelay = errors.New("the relay is from an earlier release, which cannot do this, and something keeps starting it; " +
+	"restart the service, `wait`, board or MCP server that runs the earlier program")
+
+// replaceOldRelay ends a relay of an earlier release. That loses no wake.
+func (c Client) replaceOldRelay(ctx context.Context) error {
+	// A relay whose program has been replaced gives way by itself, and keeps its environment and its service manager.
+	pause(ctx, time.Second)
+	if protocol, err := ask(ctx, c, control.Ping, control.Nothing{}); err != nil || protocol >= control.Current {
+		return nil //nolint:nilerr // The caller's next try meets whatever runs now.
+	}
+	if _, err := c.Stop(ctx); err != nil {
+		return err
+	}
+	c.note("The relay was from an earlier release, which cannot do this. It has been stopped, to make way for this one.")
+	return nil
+}
+
 // call starts the relay if need be. One that is starting or leaving is waited for, and one that is frozen is not.
+// One that is too old for the call is replaced.
 func call[Request, Response any](ctx context.Context, c Client, call control.Call[Request, Response], request Request) (Response, error) {
 	const mostStarts, restartAfter = 4, 700 * time.Millisecond
 	ctx, release := c.watch(ctx)
@@ -71,9 +92,14 @@ func call[Request, Response any](ctx context.Context, c Client, call control.Cal
 		try = ask[Request, Response]
 	}
 	var started time.Time
-	for starts := 0; ; time.Sleep(5 * time.Millisecond) {
+	for starts, replaced := 0, 0; ; time.Sleep(5 * time.Millisecond) {
 		response, err := try(ctx, c, call, request)
 		switch {
+		case errors.Is(err, errOldRelay) && replaced < mostStarts:
+			if err := c.replaceOldRelay(ctx); err != nil {
+				return response, err
+			}
+			starts, replaced = 0, replaced+1
 		case !errors.Is(err, control.ErrNoRelay):
 			return response, c.ExplainWrite(err)
 		case ctx.Err() != nil:
