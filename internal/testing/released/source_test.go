@@ -149,16 +149,7 @@ func exports(files []*ast.File) (lines []string) {
 					lines = append(lines, fmt.Sprintf("func (%s) %s(%s) (%s)", receiver, node.Name, typesOf(node.Type.Params), typesOf(node.Type.Results)))
 				}
 			case *ast.TypeSpec:
-				members, isStruct := node.Type.(*ast.StructType)
-				if !isStruct {
-					lines = append(lines, "type "+node.Name.Name+" "+types.ExprString(node.Type))
-					break
-				}
-				for _, member := range members.Fields.List {
-					for _, name := range member.Names {
-						lines = append(lines, node.Name.Name+"."+name.Name+" "+types.ExprString(member.Type))
-					}
-				}
+				lines = append(lines, describeType(node)...)
 			case *ast.ValueSpec:
 				for i, name := range node.Names {
 					if lines = append(lines, name.Name); i < len(node.Values) {
@@ -170,6 +161,19 @@ func exports(files []*ast.File) (lines []string) {
 			}
 			return false
 		})
+	}
+	return lines
+}
+
+func describeType(spec *ast.TypeSpec) (lines []string) {
+	members, isStruct := spec.Type.(*ast.StructType)
+	if !isStruct {
+		return []string{"type " + spec.Name.Name + " " + types.ExprString(spec.Type)}
+	}
+	for _, member := range members.Fields.List {
+		for _, name := range member.Names {
+			lines = append(lines, spec.Name.Name+"."+name.Name+" "+types.ExprString(member.Type))
+		}
 	}
 	return lines
 }
