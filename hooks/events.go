@@ -52,8 +52,8 @@ func (r *recording) interpret() {
 		r.wentIdle()
 	case program.DialogNoticed, program.FormNoticed:
 		r.dialogNoticed()
-	case program.FormClosed:
-		r.formClosed()
+	case program.FormClosed, program.CallAnswered:
+		r.dialogClosed()
 	case program.SubagentEnded:
 		r.subagentEnded()
 	case program.Compacting:
@@ -107,7 +107,7 @@ func (r *recording) turnBegan() {
 	r.event.Offset, r.memory.Compaction = transcript.Size(r.Transcript), ""
 	r.memory.Turn = session.Turn{
 		Number: r.memory.Turn.Number + 1, ID: r.TurnID, PromptSum: session.Sum(strings.TrimSpace(r.Submitted)),
-		Offset: r.event.Offset, Began: r.began.UnixMilli(), Queued: r.memory.Turn.Began > r.memory.End.At,
+		Offset: r.event.Offset, Began: r.began.UnixMilli(), Queued: r.memory.Turn.Began > r.memory.End.At && !r.Joins,
 	}
 	if !r.Automatic {
 		// The relay masks the task and then cuts it much shorter, so it needs any secret near the start whole.

@@ -129,14 +129,19 @@ func (r *recording) dialogNoticed() {
 	}
 }
 
-func (r *recording) formClosed() {
+func (r *recording) dialogClosed() {
 	how := spool.Ran
 	if r.Outcome == wake.ToolDenied {
 		how = spool.Dismissed
 	}
 	r.event.Signal = spool.SignalChanged
-	if r.isFirst(fleeting, r.Message, strconv.Itoa(r.memory.PromptCount)) {
-		r.closePrompts(how, func(p session.Prompt) bool { return p.Tool == "" })
+	if r.isFirst(fleeting, r.Message, r.Call.ID, strconv.Itoa(r.memory.PromptCount)) {
+		r.closePrompts(how, func(p session.Prompt) bool {
+			if r.Kind == program.CallAnswered {
+				return p.CallID == r.Call.ID
+			}
+			return p.Tool == ""
+		})
 	}
 }
 

@@ -1,6 +1,7 @@
 package hooks
 
 import (
+	"io"
 	"os"
 	"os/signal"
 	"syscall"
@@ -40,6 +41,9 @@ func (h *hook) await(wait *waiting) {
 	if agent.PID == 0 {
 		parent, _ := proc.Lookup(os.Getppid())
 		agent = parent.ID
+	}
+	if h.WaitNotice != "" {
+		_, _ = io.WriteString(h.out, h.WaitNotice)
 	}
 	timeout, revive := time.After(wait.limit), time.Tick(reviveInterval)
 	for tick := time.Tick(mailInterval); box.IsOpen() && !agent.Gone(); {

@@ -15,6 +15,7 @@ import (
 	"github.com/wakerelay/wakerelay/internal/program/claude"
 	"github.com/wakerelay/wakerelay/internal/program/codex"
 	"github.com/wakerelay/wakerelay/internal/program/gemini"
+	"github.com/wakerelay/wakerelay/internal/program/opencode"
 )
 
 func main() {
@@ -22,5 +23,6 @@ func main() {
 		claude.Adapter(),
 		codex.Adapter(),
 		gemini.Adapter(),
+		opencode.Adapter(),
 	}, os.Args[1:], os.Stdin, os.Stdout)
 }

@@ -5,6 +5,7 @@ import (
 	claude "github.com/wakerelay/wakerelay/internal/program/claude/setup"
 	codex "github.com/wakerelay/wakerelay/internal/program/codex/setup"
 	gemini "github.com/wakerelay/wakerelay/internal/program/gemini/setup"
+	opencode "github.com/wakerelay/wakerelay/internal/program/opencode/setup"
 )
 
 // programs lists the agent programs, the default first. The hook has the same list, without their set-up.
@@ -13,5 +14,6 @@ func programs() program.List {
 		claude.Adapter(),
 		codex.Adapter(),
 		gemini.Adapter(),
+		opencode.Adapter(),
 	}
 }

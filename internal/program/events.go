@@ -101,6 +101,8 @@ const (
 	CallProposed
 	// CallWaits is a call that waits for the user's answer.
 	CallWaits
+	// CallAnswered says that the call with this ID waits no longer. Its Outcome is ToolDenied for a refusal.
+	CallAnswered
 	CallEnded
 	// WentIdle is a reminder that the agent has waited for input for some time.
 	WentIdle
@@ -137,6 +139,8 @@ type Event struct {
 	Cause spool.Cause
 	// Automatic marks a turn or a compaction that the program began by itself.
 	Automatic bool
+	// Joins marks a TurnBegan whose prompt becomes part of a running turn, so that no turn of its own follows.
+	Joins bool
 	// Submitted is the text that began a turn.
 	Submitted string
 	// Task is Submitted as its author wrote it, where the program has added markup of its own.
@@ -161,6 +165,8 @@ type Event struct {
 	// Preceding is an event for which the program has sent none. It is stored before this one.
 	Preceding *Event
 
+	// WaitNotice is printed when the hook has stored the event and begins to wait for an answer.
+	WaitNotice string
 	// Render turns a reply to this event into what the hook prints. It is empty if the program has no way to take it.
 	Render func(Reply) ([]byte, error)
 }

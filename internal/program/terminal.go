@@ -44,6 +44,8 @@ type Habits struct {
 	ShellKey pane.Key
 	// EraseRow takes the last row out of the input. These keys must do nothing in a dialog.
 	EraseRow []pane.Key
+	// LoadTime is how long the program may go on loading once it has drawn a screen. A prompt and its turn wait for that.
+	LoadTime time.Duration
 	// InsertKey takes a modal editor, such as vim's, to the end of the row and lets it insert.
 	// Any other editor types it as a letter. It is empty if the program has no such editor.
 	InsertKey pane.Key
@@ -90,6 +92,8 @@ type Screen struct {
 	HooksRun bool
 	// Halt is the error for which a Menu has stopped the turn.
 	Halt *Halt
+	// StopAsksFirst is true while the key that stops the turn would only ask to be pressed again.
+	StopAsksFirst bool
 	// Queued is true while submitted messages wait for the turn to end.
 	Queued bool
 	// UnknownCommand is the command, without its prefix, that the program has just rejected.

@@ -21,8 +21,9 @@ func mixedFleet() map[string]conformance.Driver {
 			Start: func(h *testrig.Home, session string) testrig.Pane { return h.StartClaude(session) },
 			Say:   testrig.Pane.Say,
 		},
-		"codex":  codexDriver(),
-		"gemini": geminiDriver(),
+		"codex":    codexDriver(),
+		"gemini":   geminiDriver(),
+		"opencode": openCodeDriver(),
 	}
 }
 

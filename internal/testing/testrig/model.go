@@ -26,6 +26,8 @@ var scenes string
 // A step is a list of content blocks, or an object with blocks or status, headers and error, and maybe delay and tokens.
 type Model struct {
 	URL string
+	// lastTextOnly is for a program that sends the prompts of failed turns again, before the new one.
+	lastTextOnly bool
 
 	mutex    sync.Mutex
 	scenes   map[string]gjson.Result
@@ -118,7 +120,11 @@ func (m *Model) step(request gjson.Result) gjson.Result {
 			m.heard = append(m.heard, allText(message))
 		}
 		if message.Get("role").Str == "user" {
-			if prompt = typedText(message.Get("content")); prompt != "" {
+			content := message.Get("content")
+			if m.lastTextOnly && content.IsArray() {
+				content = content.Get("#.text|@reverse|0")
+			}
+			if prompt = typedText(content); prompt != "" {
 				break
 			}
 		}

@@ -200,7 +200,7 @@ func (x *Actor) awaitReady(handle string, adapter program.Adapter) error {
 		case a.Unheard == "" && (input >= readyPoll || !readable || !adapter.Can.Type), a.Unheard == fleet.Ready && input >= splashTime:
 			x.intake.KeepScreen(ctx, a)
 			return nil
-		case a.Unheard == fleet.Blocked && (a.Dialog != intake.UnknownDialog || time.Since(began) > 2*hookLimit):
+		case a.Unheard == fleet.Blocked && (a.Dialog != intake.UnknownDialog || time.Since(began) > 2*hookLimit+adapter.Terminal.Habits().LoadTime):
 			failure = fmt.Errorf("%w: %s waits at a start-up dialog; answer it with `wakerelay send %[2]s choose N`", fleet.ErrUnconfirmed, handle)
 			screen = append(screen, "", a.LastLine)
 		case a.Unheard == fleet.NoHooks && input >= hookLimit:

@@ -108,6 +108,7 @@ func (x *Actor) beginTyping(a *agents.Agent, request control.SendRequest, comman
 	if settles && len(a.Prompts) > 0 && x.runsInside(request.Caller, a) {
 		return errOwnPrompt
 	}
+	command.Working = a.State == wake.StateWorking && a.Held == ""
 	meant := ""
 	if len(a.Prompts) > 0 {
 		entry, err := x.state.Journal.Entry(a.Prompts[0].ID)

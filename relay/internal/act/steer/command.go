@@ -35,6 +35,8 @@ type Command struct {
 	Named *wake.Prompt
 	// Awaited is the oldest prompt that the relay believes open. It can be stale.
 	Awaited *wake.Prompt
+	// Working is true if the relay believes that a turn runs. It can be stale.
+	Working bool
 	// BeforeKeys, if set, is called before each key and paste.
 	BeforeKeys func()
 }

@@ -10,6 +10,10 @@ import (
 
 // escape is the way out of any screen, so it goes even to one that cannot be read.
 func (d *driver) escape(ctx context.Context, c Command) error {
+	if c.Working {
+		// A program may report a prompt before it has begun the turn, and would ignore the key until then.
+		_, _ = d.await(ctx, max(drawTime, min(d.habits.LoadTime, effectTime)), func(v view) bool { return v.Busy || v.readable() && !v.Input })
+	}
 	v, err := d.prepare(ctx, func(v view) bool { return c.checkNamed(v) == nil })
 	if err != nil {
 		return err
@@ -101,6 +105,12 @@ func (d *driver) interrupt(ctx context.Context, before view) error {
 // stopTurn also erases the prompt that a client puts back early in a turn.
 // That would pass for a person's draft, and block every later text.
 func (d *driver) stopTurn(ctx context.Context, before view) error {
+	if before.StopAsksFirst {
+		// Two presses that arrive together are read as one key, so the first must show.
+		if v, err := d.chord(ctx, d.bindings.Stop, func(v view) bool { return v.readable() && !v.StopAsksFirst }); err != nil || !v.Busy {
+			return err
+		}
+	}
 	// With messages queued, the next turn starts at once.
 	_, err := d.chord(ctx, d.bindings.Stop, func(v view) bool {
 		return v.readable() && (!v.Busy || before.Queued && !v.Queued && v.Draft == "")

@@ -131,11 +131,12 @@ func (d *driver) submitDraft(ctx context.Context, before view, text string) erro
 	var heard atomic.Bool
 	var listening sync.WaitGroup
 	defer listening.Wait()
-	ctx, cancel := context.WithTimeout(ctx, effectTime)
+	limit := effectTime + d.habits.LoadTime
+	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	listening.Go(func() { heard.Store(d.witness.Submitted(ctx) == nil) })
 	// The event alone could be another prompt's. Some clients send none until a queued text has its turn.
-	v, err := d.await(ctx, effectTime, func(v view) bool { return v.Draft != before.Draft && heard.Load() || v.Queued })
+	v, err := d.await(ctx, limit, func(v view) bool { return v.Draft != before.Draft && heard.Load() || v.Queued })
 	if err == nil {
 		return nil
 	}
