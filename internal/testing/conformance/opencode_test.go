@@ -91,3 +91,17 @@ func TestWhatOnlyOpenCodeDoes(t *testing.T) {
 	s.ExpectResponse("The build step is over.")
 	expectThat(s, s.Exists("build/stamp"), "the command did not run")
 }
+
+func TestRegisteringOpenCodesPlugin(t *testing.T) {
+	t.Parallel()
+	s := conformance.NewStage(t, "")
+	s.Script("opencode", "echo 1.19.5")
+	plugin := s.Dir + "/.config/opencode/plugins/wakerelay.js"
+	s.Must("register-hooks", "--program", "opencode", "--dry-run")
+	expectThat(s, !s.Exists(plugin), "a dry run wrote the plugin")
+	s.Must("register-hooks", "--program", "opencode")
+	doctor := s.Run("doctor")
+	expectThat(s, doctor.Code == 0 && strings.Contains(doctor.Stdout, "wakerelay.js"), "doctor: %+v", doctor)
+	s.Must("register-hooks", "--program", "opencode", "--remove")
+	expectThat(s, !s.Exists(plugin), "the plugin is still there")
+}
