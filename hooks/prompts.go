@@ -111,6 +111,9 @@ func (r *recording) open(p session.Prompt) bool {
 // dialogNoticed handles the bare notice, which comes some seconds after a dialog that has usually had its wake.
 func (r *recording) dialogNoticed() {
 	r.event.Wake.Message = r.Message
+	if r.inlineNoticed() {
+		return
+	}
 	const noticeDelay = 10 * time.Second
 	recent := r.began.Sub(time.UnixMilli(r.memory.PromptedAt)).Abs() < noticeDelay
 	if r.Kind == program.DialogNoticed && (recent || r.anyOpen()) {
