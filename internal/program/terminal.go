@@ -130,6 +130,8 @@ const (
 	WillContinue Continuation = iota + 1
 	// ToldToWait is a program that would have, until a person cancelled that.
 	ToldToWait
+	// AsksWhatToDo is a program that has put up a menu about the limit, which Esc closes.
+	AsksWhatToDo
 )
 
 // Elision stands for the part of a draft that is out of sight.

@@ -74,8 +74,8 @@ func plainSwitches(dir string) error {
 func writeHookPage(header doc.GenManHeader, dir string) error {
 	return doc.GenManTree(&cobra.Command{
 		Use:   install.Hook,
-		Short: "Turn one Claude Code hook event into a wake",
-		Long: `Claude Code runs this program for each hook event, with the event on stdin. It stores a wake,
+		Short: "Turn one event of a coding agent into a wake",
+		Long: `An agent's program runs this for each hook event, with the event on stdin. It stores a wake,
 starts the relay if none runs, and always exits 0. Add it with wakerelay-register-hooks(1).
 WAKERELAY_OFF=1 makes it emit no wake.`,
 		DisableAutoGenTag: true,

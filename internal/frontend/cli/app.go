@@ -46,7 +46,7 @@ type App struct {
 func (a *App) Root() *cobra.Command {
 	root := &cobra.Command{
 		Use:   install.CLI,
-		Short: "Wake an orchestrator or a person when a Claude Code agent finishes, asks or breaks",
+		Short: "Wake an orchestrator or a person when a coding agent finishes, asks or breaks",
 		Example: `  wakerelay register-hooks          # once; then start agents as usual
   wakerelay status                  # who needs someone?
   wakerelay wait --cursor me        # block for the next wake

@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -121,7 +122,10 @@ type serverLog struct {
 }
 
 func (l *serverLog) Warnf(format string, args ...any) {
-	l.Print(plain.Line(fmt.Sprintf(format, args...)))
+	// NATS warns of this at every start, but it is how all of our clients connect.
+	if !strings.Contains(format, "TLS Handshake First") {
+		l.Print(plain.Line(fmt.Sprintf(format, args...)))
+	}
 }
 func (l *serverLog) Errorf(format string, args ...any) { l.Warnf(format, args...) }
 func (*serverLog) Noticef(string, ...any)              {}

@@ -8,7 +8,7 @@ import (
 	"github.com/tidwall/sjson"
 
 	"github.com/wakerelay/wakerelay/internal/program"
-	"github.com/wakerelay/wakerelay/internal/program/codex/patch"
+	"github.com/wakerelay/wakerelay/internal/program/patch"
 	"github.com/wakerelay/wakerelay/internal/text/plain"
 	"github.com/wakerelay/wakerelay/wake"
 )

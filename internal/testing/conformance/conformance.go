@@ -88,6 +88,7 @@ func Run(t *testing.T, adapter program.Adapter, driver Driver) {
 		},
 		"troubles": {
 			{true, (*play).apiErrors},
+			{can.Type, (*play).recovery},
 			{can.DenyCalls, (*play).guardDenial},
 			{can.Type, (*play).interruption},
 			{true, (*play).death},

@@ -221,6 +221,16 @@ func (p *play) apiErrors() {
 	}
 }
 
+// recovery takes the agent through an overloaded API with nobody at the keyboard.
+func (p *play) recovery() {
+	plain := p.Read(p.Dirs.ConfigFile())
+	p.Config(plain + "[recovery]\nafter_error = 1\nfirst_wait = \"1s\"\nprompt = \"play:text\"\n")
+	defer p.Config(plain)
+	p.say("play:overloaded")
+	equal(p.T, "that recovery has it", p.Expect("api_error api_error_overloaded error").Recovery != nil, true)
+	p.ExpectResponse(TextResponse)
+}
+
 // guardDenial's command would only fail if it ran, because the project is no repository.
 func (p *play) guardDenial() {
 	p.say("play:force-push")

@@ -47,7 +47,7 @@ func (x *Actor) Start(ctx context.Context, request control.StartRequest) (starte
 	sent, err := x.Send(x.state.Lifetime, control.SendRequest{Agent: started.Handle, Verb: fleet.VerbType, Text: request.Prompt, By: request.By, Note: request.Note})
 	if err != nil {
 		captured, _ := x.intake.Sight(ctx, started.Handle)
-		failure := fmt.Errorf("%w: %s runs, but was not seen to take the prompt (%v)", fleet.ErrUnconfirmed, started.Handle, err)
+		failure := fmt.Errorf("%w: %s runs, but was not seen to take the prompt (%s)", fleet.ErrUnconfirmed, started.Handle, err.Error())
 		return started, withScreen(failure, program.PlainTerminal{}.Lines(captured))
 	}
 	started.SentID = sent.ID

@@ -1,4 +1,4 @@
-// Package patch reads the format in which Codex adds, changes, moves and deletes files.
+// Package patch reads the format in which Codex and OpenCode add, change, move and delete files.
 package patch
 
 import (
