@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -20,8 +21,10 @@ import (
 )
 
 var (
-	docsFence = regexp.MustCompile("(?ms)^[ \t]*```([^\n]*)\n(.*?)^[ \t]*```$")
-	docsLink  = regexp.MustCompile(`\]\(([^)#:\s]+)[^):]*\)`)
+	docsFence       = regexp.MustCompile("(?ms)^[ \t]*```([^\n]*)\n(.*?)^[ \t]*```$")
+	docsLink        = regexp.MustCompile(`\]\(([^)#:\s]*)#?([^):]*)\)`)
+	docsHeading     = regexp.MustCompile(`(?m)^#+ (.*)`)
+	docsNotInAnchor = regexp.MustCompile(`[^\w -]`)
 )
 
 func TestDocsExamplesAndLinks(t *testing.T) {
@@ -42,11 +45,23 @@ func TestDocsExamplesAndLinks(t *testing.T) {
 			}
 		}
 		for _, link := range docsLink.FindAllStringSubmatch(docsFence.ReplaceAllString(text, ""), -1) {
-			if _, err := os.Stat(filepath.Join(filepath.Dir(page), link[1])); err != nil {
-				t.Errorf("%s links to %s, which is missing", filepath.Base(page), link[1])
+			if !docsLinkLeadsSomewhere(filepath.Join(filepath.Dir(page), cmp.Or(link[1], filepath.Base(page))), link[2]) {
+				t.Errorf("%s has the link %s, whose target is missing", filepath.Base(page), link[0][1:])
 			}
 		}
 	}
+}
+
+// docsLinkLeadsSomewhere makes anchors from headings as GitHub does.
+func docsLinkLeadsSomewhere(path, anchor string) bool {
+	if anchor == "" {
+		_, err := os.Stat(path)
+		return err == nil
+	}
+	page, _ := os.ReadFile(path)
+	return slices.ContainsFunc(docsHeading.FindAllStringSubmatch(docsFence.ReplaceAllString(string(page), ""), -1), func(heading []string) bool {
+		return anchor == strings.ReplaceAll(docsNotInAnchor.ReplaceAllString(strings.ToLower(heading[1]), ""), " ", "-")
+	})
 }
 
 func TestDocsOfEveryCommandTeachByAWorkingExample(t *testing.T) {
@@ -66,6 +81,9 @@ func TestDocsOfEveryCommandTeachByAWorkingExample(t *testing.T) {
 }
 
 func TestDocsCheckCatchesMistakes(t *testing.T) {
+	if docsLinkLeadsSomewhere(testrig.Root()+"/README.md", "no-such-heading") {
+		t.Error("a link to a missing heading passed")
+	}
 	for _, block := range [][2]string{
 		{"sh", "wakerelay regster-hooks"},
 		{"sh", "wakerelay config chek"},
