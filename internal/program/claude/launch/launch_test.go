@@ -59,6 +59,7 @@ func TestStartupDialogsHaveNumberedOptions(t *testing.T) {
 	for shown, want := range map[string]string{
 		" Trust this folder?\n\n ❯ No, exit\n   Yes, I trust this folder\n\n enter to confirm\n":                                                          "Trust this folder?|*No, exit|Yes, I trust this folder",
 		" Trust this folder?\n\n   No, exit\n ❯ Yes, I trust this folder\n\n enter to confirm\n":                                                          "Trust this folder?|No, exit|*Yes, I trust this folder",
+		" Trust this repository?\n\n /src/shop\n Opened from /src/a\n\n ❯ No, exit\n   Yes, I trust this repository\n\n enter to confirm\n":               "Trust this repository?|*No, exit|Yes, I trust this repository",
 		"  Settings Error\n  └ Bad JSON\n  ❯ 1. Exit\n    2. Continue\n  enter to confirm · esc to cancel\n":                                              "A settings file has an error.|*Exit|Continue",
 		" Accessing workspace:\n\n Is this a project you trust?\n\n ❯ 1. Yes, I trust this folder\n   2. No, exit\n\n Enter to confirm · Esc to cancel\n": "Trust this folder?|*Yes, I trust this folder|No, exit",
 		" Bash command\n\n   echo Settings Error\n\n Do you want to proceed?\n ❯ 1. Yes\n   2. No\n\n Esc to cancel · Tab to amend\n":                     "",

@@ -12,6 +12,7 @@ import (
 func startupTitle(text string) string {
 	for _, known := range [...][2]string{
 		{"I trust this folder", "Trust this folder?"},
+		{"I trust this repository", "Trust this repository?"},
 		{"Do you trust the files in this folder", "Trust this folder?"},
 		{"Settings Error", "A settings file has an error."},
 		{"Settings Warning", "A settings file has an error."},
