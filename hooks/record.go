@@ -11,6 +11,7 @@ import (
 	"github.com/wakerelay/wakerelay/internal/storage/mailbox"
 	"github.com/wakerelay/wakerelay/internal/storage/session"
 	"github.com/wakerelay/wakerelay/internal/storage/spool"
+	"github.com/wakerelay/wakerelay/internal/system/githead"
 	"github.com/wakerelay/wakerelay/internal/system/launch"
 	"github.com/wakerelay/wakerelay/registry"
 	"github.com/wakerelay/wakerelay/transcript"
@@ -146,7 +147,7 @@ func (r *recording) describe() {
 		Version: wake.Version, Timestamp: r.began.UTC().Truncate(time.Millisecond), Subagent: r.Subagent,
 		Session: wake.Session{
 			SessionID: r.SessionID, Program: r.adapter.Name, Host: host, Cwd: r.Cwd, Folder: r.memory.Folder,
-			GitBranch: gitBranch(r.Cwd), Headless: r.client.Headless,
+			GitBranch: githead.Branch(r.Cwd), Headless: r.client.Headless,
 		},
 	}
 	r.event.Origin = spool.Origin{Process: r.client.Process, Transcript: r.Transcript, Env: spool.DisplayEnv()}

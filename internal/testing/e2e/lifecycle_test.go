@@ -141,6 +141,10 @@ func TestAWorktreeIsMadeReusedAndNeverRemoved(t *testing.T) {
 		folder := l.Project + ".worktrees/" + branch
 		l.Must("start", "one", "--worktree", branch)
 		l.expectStart(folder)
+		// This wake comes before any event, and some programs send none until their first instruction.
+		if started := l.records(wake.TriggerStarted); started[len(started)-1].Session.GitBranch != branch {
+			t.Errorf("on %s, it started as %+v", branch, started[len(started)-1].Session)
+		}
 		l.Must("end", "one")
 		if got := l.Exec(l.Command("git", "-C", folder, "branch", "--show-current")).Stdout; got != branch+"\n" {
 			t.Errorf("%s has the branch %q", folder, got)
@@ -267,7 +271,10 @@ func TestTheRealClientAtItsTrustDialog(t *testing.T) {
 			l.Must("register-hooks")
 			inbox := l.NewInbox("boss")
 			l.Config(inbox.Table)
-			l.expectExit(3, "I trust this folder", "start", "started", "--dir", filepath.Dir(l.Write(l.Root+"/new/README", "")), "--prompt", "hello")
+			stopped := l.Run("start", "started", "--dir", filepath.Dir(l.Write(l.Root+"/new/README", "")), "--prompt", "hello")
+			if stopped.Code != 3 || !strings.Contains(stopped.Stderr, "I trust this folder") || !strings.Contains(stopped.Stderr, "give it with `wakerelay send`") {
+				t.Errorf("the start ended in %+v", stopped)
+			}
 			inbox.Await(1)
 			l.StartPane("by-hand", "sh", "-c", `cd "$0" && claude`, filepath.Dir(l.Write(l.Root+"/other/README", "")))
 			blocked := inbox.Await(2)[1] // Only the watchdog can have found it.

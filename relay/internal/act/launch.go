@@ -16,6 +16,7 @@ import (
 	"github.com/wakerelay/wakerelay/internal/fleet/control"
 	"github.com/wakerelay/wakerelay/internal/fleet/discover"
 	"github.com/wakerelay/wakerelay/internal/program"
+	"github.com/wakerelay/wakerelay/internal/system/githead"
 	"github.com/wakerelay/wakerelay/internal/system/install"
 	"github.com/wakerelay/wakerelay/internal/system/launch"
 	"github.com/wakerelay/wakerelay/pane"
@@ -135,6 +136,7 @@ func (x *Actor) hand(p plan, c claim, ref pane.Ref) (handle string, err error) {
 	defer close(c.reply)
 	described := discover.Describe(c.Process, &ref, p.invocation)
 	described.Folder, described.ByStart = p.folder, p.byStart
+	branch := githead.Branch(p.folder)
 	if err := x.state.Update(func() error {
 		if p.former != nil {
 			a := cmp.Or(x.state.Agents.Get(p.former.Handle), p.former) // One that ended long ago is not listed.
@@ -143,7 +145,7 @@ func (x *Actor) hand(p plan, c claim, ref pane.Ref) (handle string, err error) {
 			}
 			x.state.Agents.Put(a)
 		}
-		handle = x.intake.Appear(handle, p.adapter.Name, p.name, described, &p.record)
+		handle = x.intake.Appear(handle, p.adapter.Name, p.name, branch, described, &p.record)
 		return nil
 	}); err != nil {
 		return "", err

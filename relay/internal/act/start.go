@@ -3,6 +3,7 @@ package act
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -40,6 +41,9 @@ func (x *Actor) Start(ctx context.Context, request control.StartRequest) (starte
 	started = control.Launched{Name: p.name, Folder: p.folder, LeftOut: p.invocation.LeftOut}
 	if started.Handle, err = x.launch(p); request.Prompt == "" {
 		return started, err
+	}
+	if errors.Is(err, fleet.ErrUnconfirmed) {
+		return started, fmt.Errorf("the prompt was not sent, so give it with `wakerelay send` once the agent is ready: %w", err)
 	}
 	if err != nil {
 		return started, fmt.Errorf("the prompt was not sent: %w", err)

@@ -13,6 +13,7 @@ import (
 	"github.com/wakerelay/wakerelay/internal/fleet/names"
 	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/internal/storage/journal"
+	"github.com/wakerelay/wakerelay/internal/system/githead"
 	"github.com/wakerelay/wakerelay/internal/system/paths"
 	"github.com/wakerelay/wakerelay/pane"
 	"github.com/wakerelay/wakerelay/registry"
@@ -92,6 +93,7 @@ func (in *Intake) list(ctx context.Context, client discover.Client) {
 	if names.Check(client.Name) != nil {
 		client.Name = ""
 	}
+	branch := githead.Branch(client.Launch.Folder)
 	in.state.Change(func() {
 		handle := ""
 		for _, a := range in.state.Agents.All() {
@@ -102,7 +104,7 @@ func (in *Intake) list(ctx context.Context, client discover.Client) {
 				handle, client.Launch.ByStart = a.Handle, a.Launch.ByStart
 			}
 		}
-		handle = in.Appear(handle, client.Program, client.Name, client.Launch, nil)
+		handle = in.Appear(handle, client.Program, client.Name, branch, client.Launch, nil)
 		seen.ID = in.state.NewID("")
 		in.state.Apply(handle, seen)
 	})
@@ -115,12 +117,12 @@ func Resumes(client discover.Client, a *agents.Agent) bool {
 }
 
 // Appear gives a client to the agent with this handle, or with none to a new agent, and returns the handle. It needs the lock.
-func (in *Intake) Appear(handle, programName, name string, launch journal.Launch, record *wake.Wake) string {
+func (in *Intake) Appear(handle, programName, name, branch string, launch journal.Launch, record *wake.Wake) string {
 	s, ref := in.state, launch.Pane
 	config := cmp.Or(s.Config, registry.Defaults())
 	host, _ := os.Hostname()
 	session := wake.Session{
-		AgentID: name, Program: programName, Host: host, Cwd: launch.Folder, Folder: launch.Folder,
+		AgentID: name, Program: programName, Host: host, Cwd: launch.Folder, Folder: launch.Folder, GitBranch: branch,
 		Multiplexer: ref.Kind, TmuxSessionName: ref.Session, Window: ref.Window, Pane: ref.ID,
 	}
 	listed := config.AgentFor(session)

@@ -1,4 +1,5 @@
-package hooks
+// Package githead tells which branch a folder is on.
+package githead
 
 import (
 	"os"
@@ -6,8 +7,8 @@ import (
 	"strings"
 )
 
-// gitBranch reads HEAD itself, which is far cheaper than starting git. A detached HEAD gives its short hash.
-func gitBranch(dir string) string {
+// Branch reads HEAD itself, which is far cheaper than starting git. A detached HEAD gives its short hash.
+func Branch(dir string) string {
 	for filepath.IsAbs(dir) {
 		gitDir := filepath.Join(dir, ".git")
 		if info, err := os.Stat(gitDir); err == nil {
