@@ -43,6 +43,8 @@ type payload struct {
 	properties gjson.Result
 	// thread is the transcript of the session that the event is from, which may be a subagent's.
 	thread *thread
+	// endsAgain is true for the twin of the event that has ended the turn.
+	endsAgain bool
 }
 
 func (ev events) Read(in io.Reader) (*program.Event, error) {
@@ -57,6 +59,7 @@ func (ev events) Read(in io.Reader) (*program.Event, error) {
 	if !gjson.ValidBytes(data) || fields["type"].Str == "" || root == "" {
 		return nil, errors.New("the payload is not valid JSON with a type and a root")
 	}
+	defer lockTranscript(own)()
 	p := payload{properties: fields["properties"], thread: openThread(own), Event: &program.Event{
 		Name: fields["type"].Str, SessionID: root, Transcript: transcriptOf(root), Cwd: fields["directory"].Str,
 		WindowSize: int(fields["window"].Int()), WaitNotice: `{"waits":true}` + "\n",
@@ -65,9 +68,7 @@ func (ev events) Read(in io.Reader) (*program.Event, error) {
 		p.Subagent = &wake.Subagent{ID: own, Type: fields["agent"].Str}
 	}
 	p.Render, p.Call.Oversized = p.render, slices.Contains(cut, "properties")
-	for _, note := range fields["notes"].Array() {
-		p.thread.note(note.Get("properties"))
-	}
+	p.endsAgain = p.thread.takeNotes(fields["notes"].Array())
 	p.translate(ev)
 	if ids := p.thread.turn().IDs; len(ids) > 0 {
 		p.TurnID = ids[len(ids)-1]
@@ -149,10 +150,11 @@ func (p payload) prompted() {
 // rested tells how the turn ended. OpenCode sends the same event after every end, and after some of them twice.
 func (p payload) rested() {
 	t := p.thread.turn()
-	if !t.running {
+	if t.running {
+		p.thread.add(record{Kind: end})
+	} else if !p.endsAgain {
 		return
 	}
-	p.thread.add(record{Kind: end})
 	switch {
 	case t.Failure != "":
 		p.Kind, p.Failure, p.Message = program.TurnFailed, t.Failure, t.Text

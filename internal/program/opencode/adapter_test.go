@@ -150,3 +150,29 @@ func TestATranscriptOfFormat1(t *testing.T) {
 		t.Error("a denial counts only from its offset on")
 	}
 }
+
+func TestTheTwinOfATurnsEndIsTheSameEvent(t *testing.T) {
+	const text, step = `{"part":{"type":"text","id":"prt_1","text":"Done."}}`, `{"part":{"type":"step-finish","id":"prt_2","reason":"stop"}}`
+	gist := func(e *program.Event) string { return fmt.Sprint(e.Kind, e.TurnID, e.Response, e.Failure, e.Message) }
+	for _, notes := range [][]string{{busy, text, step}, {busy, apiError(`{"statusCode":529}`)}, {busy, aborted}} {
+		beginTurn(t)
+		first := gist(hear(t, "session.idle", "", notes...))
+		if twin := gist(hear(t, "session.idle", "", notes...)); twin != first {
+			t.Errorf("%s is %s, and its twin %s", notes, first, twin)
+		}
+		// A run that is killed has kept only some of its notes.
+		for kept := range notes {
+			beginTurn(t)
+			hear(t, "none", "", notes[:kept+1]...)
+			if twin := gist(hear(t, "session.idle", "", notes...)); twin != first {
+				t.Errorf("%s is %s, and after %d notes %s", notes, first, kept+1, twin)
+			}
+		}
+	}
+	beginTurn(t)
+	hear(t, "none", "", busy, text)
+	hear(t, "chat.message", `"message":{"id":"msg_2"},"parts":[{"type":"text","text":"Again"}]`)
+	if e := hear(t, "session.idle", "", busy, answer, lastStep); e.Response != "Done." {
+		t.Errorf("the turn after a killed run says %q", e.Response)
+	}
+}

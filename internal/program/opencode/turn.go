@@ -52,6 +52,7 @@ func (t *turn) take(r record) {
 		if t.IDs == nil {
 			t.Prompt, t.PromptText = r.mark(), r.Text
 		}
+		t.texts = nil // A run that was killed may have left half a reply.
 		t.IDs, t.agent, t.continues = append(t.IDs, r.ID), r.Agent, r.Continues
 		t.stopped, t.worked = t.stopped || !t.worked, true
 	case began:
