@@ -112,10 +112,10 @@ type rescuer struct {
 
 var wakeShape = regexp.MustCompile(`^ntittt[ni]ti[nt][nt]t$`)
 
-// leastPosition tells a position, which counts from the clock's microseconds, from a time in milliseconds or a small rowid.
-const leastPosition = 1e14
+// These tell a position, which counts from the clock's microseconds, from a time in milliseconds, and that from a small rowid.
+const leastPosition, leastTime = 1e14, 1e11
 
-// copy stores a row in the table that has its shape. Signals are left behind, since one that counts twice makes no wake.
+// copy stores a row in the table that has its shape.
 func (r *rescuer) copy(row rawRow) {
 	v := row.values
 	switch {
@@ -158,6 +158,9 @@ func (r *rescuer) copyIndexed(row rawRow) {
 	case "ti", "ii": // An index of wakes ends in the position.
 		if seq := v[1].(int64); seq > leastPosition {
 			r.name(seq)
+		} else if row.shape == "ti" && seq > leastTime {
+			// A signal that counted twice would undo the wakes that followed it.
+			r.exec("INSERT OR IGNORE INTO signals VALUES (?, ?)", v...)
 		}
 	}
 }

@@ -42,6 +42,7 @@ func backlog(t *testing.T, path string) *Writer {
 	w.PutAgent(&Agent{Agent: fleet.Agent{Session: wake.Session{Handle: "shop"}}})
 	w.PutDestination("boss", &Destination{Sent: 21})
 	w.AddChange(Change{Handle: "shop"})
+	w.AddSignal("SIGNAL")
 	w.PutHost(&Host{Name: "farm", Key: "K", Position: 7})
 	commit(t, w)
 	w.Prune(time.Now().Add(time.Hour), 1000, nil)
@@ -105,7 +106,7 @@ func TestARescueCopiesEveryTable(t *testing.T) {
 	rescued, err := Open(path + ".new")
 	check(t, err)
 	defer rescued.Close()
-	tables, err := collect(rescued, scanValue[string], "SELECT name FROM sqlite_schema WHERE type = 'table' AND name != 'signals'")
+	tables, err := collect(rescued, scanValue[string], "SELECT name FROM sqlite_schema WHERE type = 'table'")
 	check(t, err)
 	for _, table := range tables {
 		want, wantErr := old.number("SELECT count(*) FROM " + table)
