@@ -345,3 +345,31 @@ func TestAnAckKeepsALostAgentFromBeingRestarted(t *testing.T) {
 		h.expectTries()
 	})
 }
+
+func TestTroubleThatMeetsNoConfigIsPlannedForOnceThereIsOne(t *testing.T) {
+	for name, c := range map[string]struct {
+		trouble func(h *harness)
+		tries   []string
+	}{
+		"an error": {func(h *harness) { h.fails("a", wake.StatusAPIOverloaded, 0) }, []string{"1m0s a Go on."}},
+		"a crash":  {func(h *harness) { h.crashes() }, []string{"1m0s a restart", "1m2s a Go on."}},
+		"an error that has passed": {func(h *harness) {
+			h.fails("a", wake.StatusAPIOverloaded, 0)
+			h.works("a", "Try it another way.")
+		}, nil},
+	} {
+		t.Run(name, func(t *testing.T) {
+			simulate(t, recovering, func(h *harness) {
+				h.works("a", "Port the parser.")
+				h.breakConfig()
+				h.restart()
+				c.trouble(h)
+				h.restart()
+				h.configure(recovering)
+				h.intake.Drain()
+				h.after(5 * time.Minute)
+				h.expectTries(c.tries...)
+			})
+		})
+	}
+}

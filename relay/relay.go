@@ -15,9 +15,9 @@ import (
 	"github.com/wakerelay/wakerelay/delivery"
 	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/internal/storage/journal"
-	"github.com/wakerelay/wakerelay/internal/storage/spool"
 	"github.com/wakerelay/wakerelay/internal/system/logfile"
 	"github.com/wakerelay/wakerelay/internal/system/paths"
+	"github.com/wakerelay/wakerelay/registry"
 	"github.com/wakerelay/wakerelay/relay/internal/act"
 	"github.com/wakerelay/wakerelay/relay/internal/agents"
 	"github.com/wakerelay/wakerelay/relay/internal/core"
@@ -96,7 +96,6 @@ func (r *relay) beforeCommit() {
 
 // open reads the journal, and replaces one that is damaged. quit is called if the journal fails later.
 func open(options Options, quit func()) (*relay, error) {
-	spool.Recover(options.Dirs)
 	r, err := load(options, quit)
 	if journal.Damaged(err) {
 		if err = setJournalAside(options.Dirs, options.log(), err); err == nil {
@@ -124,7 +123,7 @@ func load(options Options, quit func()) (*relay, error) {
 	if err != nil {
 		return nil, errors.Join(err, writer.Close())
 	}
-	r.intake = intake.New(r.State, r.outbox.Configure)
+	r.intake = intake.New(r.State, r.configure)
 	r.actor = act.New(r.State, r.intake)
 	r.recoverer = act.NewRecoverer(r.actor)
 	return r, nil
@@ -134,9 +133,22 @@ func load(options Options, quit func()) (*relay, error) {
 func (r *relay) start(ctx context.Context) {
 	r.link.Restore()
 	r.Kinds.Resume(r.Dirs, forDestinations{r})
+	r.recoverDrafts()
 	r.intake.Drain()
 	r.Go(func() { r.intake.Watch(ctx, r.housekeeper()) })
 	r.Go(func() { r.recoverer.Run(ctx) })
+}
+
+// configure puts a good config in force, and catches up on what had to wait for one.
+func (r *relay) configure(config *registry.Config, stamp string) {
+	r.outbox.Configure(config, stamp)
+	r.Change(func() {
+		for _, a := range r.Agents.All() {
+			if a.Trouble.Unplanned != nil {
+				r.apply(a.Handle, agents.ConfigFound{})
+			}
+		}
+	})
 }
 
 func (r *relay) refresh(ctx context.Context, handles []string) {

@@ -12,6 +12,8 @@ type Trouble struct {
 	Plan *Plan `json:"plan,omitempty"`
 	// AfterRestart is the prompt that a lost agent is to get once it is back.
 	AfterRestart *Plan `json:"after_restart,omitempty"`
+	// Unplanned is trouble that came while the relay had no config, and so could not know whether to recover from it.
+	Unplanned *Plan `json:"unplanned,omitempty"`
 	// Tries counts the tries since the last finished turn, by the status that they were to mend.
 	Tries map[wake.Status]int `json:"tries,omitempty"`
 	// Lost is true from the agent's loss until it is back.

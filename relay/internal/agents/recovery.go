@@ -24,17 +24,28 @@ const (
 	longestWait = time.Hour
 )
 
-// Configured is an event with the config that is in force. Without one, recovery is off.
+// Configured is an event with the config that is in force. Without one, recovery plans nothing until ConfigFound.
 type Configured struct {
 	Event
 	Config *registry.Config
 }
 
 func (e Configured) apply(s *step) {
-	if e.Config != nil {
+	if s.lacksConfig = e.Config == nil; !s.lacksConfig {
 		s.policy = e.Config.Recovery.With(e.Config.AgentFor(s.Session).Recovery)
 	}
 	e.Event.apply(s)
+}
+
+// ConfigFound is a config that has been put in force. It plans for the trouble that came without one, if that still stands.
+type ConfigFound struct{}
+
+func (ConfigFound) apply(s *step) {
+	trouble := s.Trouble.Unplanned
+	s.Trouble.Unplanned = nil
+	if trouble != nil && (trouble.Cause == wake.StatusSessionLost && s.Lost() && !s.Attended || trouble.Cause != wake.StatusSessionLost && s.Base == wake.StateError) {
+		s.planTry(trouble.Wake, trouble.Cause, trouble.ResetsAt)
+	}
 }
 
 // allowedTries is 0 for a cause that recovery leaves alone, such as a bad key or account.
@@ -62,7 +73,7 @@ func (s *step) waitBefore(try int) time.Duration {
 
 // setPlan is the one place where the plan changes. A stored plan is never changed in place.
 func (s *step) setPlan(plan *journal.Plan) {
-	s.Trouble.Plan, s.Recovery = plan, nil
+	s.Trouble.Plan, s.Trouble.Unplanned, s.Recovery = plan, nil, nil
 	if plan != nil {
 		plan.At = plan.At.UTC().Truncate(time.Millisecond)
 		s.Recovery = &plan.Recovery
@@ -116,6 +127,9 @@ func (s *step) recoverFrom(w *wake.Wake) {
 
 func (s *step) takeInHand(w *wake.Wake) {
 	switch tried := s.Trouble.Tries; {
+	case s.lacksConfig:
+		s.setPlan(nil)
+		s.Trouble.Unplanned = &journal.Plan{Wake: w.ID, Cause: w.Status, ResetsAt: w.ResetsAt}
 	case s.planTry(w.ID, w.Status, w.ResetsAt):
 		w.Recovery = s.Recovery
 	case tried[w.Status] > 0, w.Trigger == wake.TriggerAPIError && len(tried) > 0:

@@ -109,9 +109,10 @@ func Step(agent *Agent, event Event, now time.Time) (*Agent, Outcome) {
 // step is an agent while one event changes it.
 type step struct {
 	*Agent
-	now     time.Time
-	policy  registry.Recovery
-	outcome Outcome
+	now         time.Time
+	policy      registry.Recovery
+	lacksConfig bool
+	outcome     Outcome
 }
 
 func (s *step) by(who string) fleet.Settlement { return Settlement(who, s.now) }
