@@ -13,8 +13,10 @@ type forDestinations struct{ relay *relay }
 
 func (d forDestinations) Answer(ctx context.Context, wakeID string, reply fleet.Reply, by string) error {
 	answer := link.Forward(d.relay.link, control.Answer, nothing(d.relay.actor.Answer))
-	_, err := acting(d.relay, answer)(ctx, control.AnswerRequest{ID: wakeID, Reply: reply, By: by})
-	return err
+	return control.AnswerRequest{ID: wakeID, Reply: reply, By: by}.SeeThrough(ctx, func(request control.AnswerRequest) error {
+		_, err := acting(d.relay, answer)(ctx, request)
+		return err
+	})
 }
 
 func (d forDestinations) Agents() (listed []fleet.Agent) {

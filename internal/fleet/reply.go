@@ -2,6 +2,8 @@ package fleet
 
 import (
 	"errors"
+	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -25,6 +27,11 @@ type Reply struct {
 	Replies []string `json:"replies,omitempty"`
 }
 
+// Equal is true for the same answer, whoever gave it.
+func (r Reply) Equal(other Reply) bool {
+	return r.Decision == other.Decision && r.Reason == other.Reason && slices.Equal(r.Replies, other.Replies)
+}
+
 func (r Reply) String() string {
 	return strings.TrimSpace(string(r.Decision) + " " + r.Reason + strings.Join(r.Replies, " | "))
 }
@@ -32,6 +39,8 @@ func (r Reply) String() string {
 var (
 	// ErrUnconfirmed marks an answer or a send that went out, but was not seen to arrive.
 	ErrUnconfirmed = errors.New("unconfirmed")
+	// ErrInterrupted is ErrUnconfirmed only because a relay left or a link failed, so that asking again may tell more.
+	ErrInterrupted = fmt.Errorf("%w", ErrUnconfirmed)
 	// ErrSettled marks an answer to a prompt that is no longer open.
 	ErrSettled = errors.New("already settled")
 )

@@ -16,6 +16,8 @@ type Settlement struct {
 	Reply *Reply    `json:"reply,omitempty"`
 	Ended spool.How `json:"ended,omitempty"`
 	Note  string    `json:"note,omitempty"`
+	// AnswerID is set once the agent is known to have this answer. Its sender recognises it by that.
+	AnswerID string `json:"answer_id,omitempty"`
 	// Failure is the error of a send that went wrong after its first key.
 	Failure string `json:"failure,omitempty"`
 }

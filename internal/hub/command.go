@@ -56,19 +56,43 @@ type Result struct {
 	Kind string `json:"kind,omitempty"`
 }
 
-func errorKinds() map[string]error {
-	return map[string]error{"unconfirmed": fleet.ErrUnconfirmed, "settled": fleet.ErrSettled, "not_now": fleet.ErrNotNow}
+// ErrNotRun marks a command that has not reached its host's relay in time, and never will.
+var ErrNotRun = fmt.Errorf("%w", fleet.ErrNotNow)
+
+// errorKind is an error that keeps its identity on the operator.
+type errorKind struct {
+	name string
+	err  error
+}
+
+// errorKinds are in order: the first that fits an error counts.
+func errorKinds() []errorKind {
+	return []errorKind{
+		{"interrupted", fleet.ErrInterrupted},
+		{"unconfirmed", fleet.ErrUnconfirmed},
+		{"settled", fleet.ErrSettled},
+		{"not_run", ErrNotRun},
+		{"not_now", fleet.ErrNotNow},
+	}
+}
+
+func kindCalled(name string) error {
+	for _, kind := range errorKinds() {
+		if kind.name == name {
+			return kind.err
+		}
+	}
+	return nil
 }
 
 // Failure is the Result of an error.
 func Failure(err error) Result {
-	result := Result{Error: err.Error()}
-	for name, kind := range errorKinds() {
-		if errors.Is(err, kind) && result.Kind != "unconfirmed" {
-			result.Kind = name
+	for _, kind := range errorKinds() {
+		if errors.Is(err, kind.err) {
+			return Result{Error: err.Error(), Kind: kind.name}
 		}
 	}
-	return result
+	return Result{Error: err.Error()}
 }
 
 type remoteError struct {
@@ -81,7 +105,7 @@ func (e remoteError) Unwrap() error { return e.kind }
 
 // Away is the error of a command that has not left this host.
 func Away(host, why string) error {
-	return remoteError{fmt.Sprintf("%s is unreachable (%s), so nothing was done, and nothing will be done later", host, why), fleet.ErrNotNow}
+	return remoteError{fmt.Sprintf("%s is unreachable (%s), so nothing was done, and nothing will be done later", host, why), ErrNotRun}
 }
 
 // Command has a host carry out a command, at most once. When it returns, the host is no longer able to begin it.
@@ -98,11 +122,11 @@ func (c *Conn) Command(ctx context.Context, host Member, command Command) (Resul
 			return Result{}, errors.New("the command is too large to send to another host")
 		} else if err != nil {
 			Pause(ctx, time.Until(lapse))
-			return Result{}, fmt.Errorf("%w: the link to %s was lost meanwhile (%s); the command may have begun, but cannot begin any more", fleet.ErrUnconfirmed, host.Name, describe(err))
+			return Result{}, fmt.Errorf("%w: the link to %s was lost meanwhile (%s); the command may have begun, but cannot begin any more", fleet.ErrInterrupted, host.Name, describe(err))
 		}
 	}
 	if r.Result.Error != "" {
-		return *r.Result, remoteError{fmt.Sprintf("on %s: %.8000s", host.Name, r.Result.Error), errorKinds()[r.Result.Kind]}
+		return *r.Result, remoteError{fmt.Sprintf("on %s: %.8000s", host.Name, r.Result.Error), kindCalled(r.Result.Kind)}
 	}
 	return *r.Result, nil
 }

@@ -3,12 +3,13 @@ package hub
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"maps"
 	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go"
+
+	"github.com/wakerelay/wakerelay/internal/fleet"
 )
 
 // Owner is a host's side of the commands for its agents, for as long as one connection lasts.
@@ -63,7 +64,9 @@ func (o *Owner) Serve(c *Conn) error {
 	})
 }
 
-func refuse(why string) receipt { return receipt{Result: new(Failure(errors.New(why)))} }
+func refuse(why string, kind error) receipt {
+	return receipt{Result: new(Failure(remoteError{why, kind}))}
+}
 
 func (o *Owner) take(alive context.Context, operator Member, given order) receipt {
 	switch {
@@ -71,16 +74,16 @@ func (o *Owner) take(alive context.Context, operator Member, given order) receip
 		o.Refill(*given.Refill)
 		return receipt{Result: &Result{}}
 	case o.ReportOnly:
-		return refuse("this host has joined as report-only, and refuses all commands")
+		return refuse("this host has joined as report-only, and refuses all commands", nil)
 	case given.Lease == "":
 		return o.grant(lease{holder: operator.Key})
 	}
 	held, valid := o.redeem(given.Lease, operator.Key)
 	switch {
 	case !valid && given.Command == nil:
-		return receipt{Result: &Result{Kind: "unconfirmed", Error: "the link was too slow, so the command was stopped; it may have begun"}}
+		return refuse("the link was too slow, so the command was stopped; it may have begun", fleet.ErrInterrupted)
 	case !valid || (held.job == nil) == (given.Command == nil):
-		return refuse("the command came too late, or for a second time, and was not run")
+		return refuse("the command came too late, or for a second time, and was not run", ErrNotRun)
 	case held.job == nil:
 		held.job = o.begin(alive, operator.Name, *given.Command, held.left())
 	default:
@@ -111,7 +114,7 @@ func (o *Owner) grant(l lease) receipt {
 	defer o.mutex.Unlock()
 	maps.DeleteFunc(o.leases, func(_ string, old lease) bool { return old.left() <= 0 })
 	if l.job == nil && len(o.leases) >= most {
-		return refuse("too many commands at once")
+		return refuse("too many commands at once", ErrNotRun)
 	}
 	word := rand.Text()
 	l.made = time.Now()

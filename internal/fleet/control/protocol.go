@@ -7,7 +7,7 @@ import "github.com/wakerelay/wakerelay/internal/fleet"
 type Protocol int
 
 // Current is the protocol of this release.
-const Current Protocol = 1
+const Current Protocol = 2
 
 // Ping asks whether the relay takes calls, and which. A relay of any release answers it, however busy.
 const Ping Call[Nothing, Protocol] = "/ping"
@@ -19,6 +19,9 @@ func (c Call[Request, Response]) Needs(request Request) Protocol {
 	case SyncRequest, Revision, RetryRequest, TestRequest, NotifyRequest:
 		inFirstRelease = true
 	case AnswerRequest:
+		if request.Again {
+			return 2
+		}
 		inFirstRelease = request.Note == ""
 	case AckRequest:
 		inFirstRelease = request.Note == ""

@@ -72,6 +72,10 @@ type AnswerRequest struct {
 	By     string      `json:"by"`
 	Note   string      `json:"note,omitempty"`
 	Caller Caller      `json:"caller"`
+	// AnswerID tells this answer from every other, even an equal one. Again is true when an earlier call may have
+	// carried it out, wholly or in part. SeeThrough sets both.
+	AnswerID string `json:"answer_id,omitempty"`
+	Again    bool   `json:"again,omitempty"`
 }
 
 // SendRequest drives an agent's pane. Text is the argument of type, choose and clear_then.

@@ -22,6 +22,9 @@ var kinds = map[int]error{
 	http.StatusGatewayTimeout: fleet.ErrUnconfirmed, http.StatusConflict: fleet.ErrSettled, http.StatusInsufficientStorage: fleet.ErrUnwritable,
 }
 
+// interruptedHeader marks fleet.ErrInterrupted, which a client of the first release must still read as unconfirmed.
+const interruptedHeader = "Interrupted"
+
 // Handle serves a call on mux.
 func (c Call[Request, Response]) Handle(mux *http.ServeMux, serve func(context.Context, Request) (Response, error)) {
 	mux.HandleFunc("POST "+string(c), func(w http.ResponseWriter, r *http.Request) {
@@ -43,6 +46,10 @@ func (c Call[Request, Response]) Handle(mux *http.ServeMux, serve func(context.C
 			if errors.Is(err, kind) {
 				status = code
 			}
+		}
+		if errors.Is(err, fleet.ErrInterrupted) {
+			status = http.StatusGatewayTimeout
+			w.Header().Set(interruptedHeader, "true")
 		}
 		http.Error(w, err.Error(), status)
 	})
@@ -94,6 +101,8 @@ func (c Call[Request, Response]) Do(ctx context.Context, socket string, request 
 		return response, fmt.Errorf("%w: %w", ErrCutOff, err)
 	case string(c) == string(Ping) && answer.StatusCode == http.StatusNotFound:
 		return response, nil
+	case answer.Header.Get(interruptedHeader) != "":
+		return response, refusal{strings.TrimSpace(string(body)), fleet.ErrInterrupted}
 	case answer.StatusCode != http.StatusOK:
 		return response, refusal{strings.TrimSpace(string(body)), kinds[answer.StatusCode]}
 	}

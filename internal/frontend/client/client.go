@@ -145,7 +145,7 @@ func repeat[Request, Response any](ctx context.Context, c Client, what control.C
 
 func unconfirmed(err error) error {
 	if errors.Is(err, control.ErrCutOff) {
-		return fmt.Errorf("%w: the relay went away meanwhile; `wakerelay status` shows where the agent stands", fleet.ErrUnconfirmed)
+		return fmt.Errorf("%w: the relay went away meanwhile; `wakerelay status` shows where the agent stands", fleet.ErrInterrupted)
 	}
 	return err
 }
@@ -161,8 +161,10 @@ func (c Client) caller() control.Caller {
 // Answer settles a prompt, and returns once the agent has the answer.
 func (c Client) Answer(ctx context.Context, request control.AnswerRequest) error {
 	request.Caller = c.caller()
-	_, err := call(ctx, c, control.Answer, request)
-	return unconfirmed(err)
+	return request.SeeThrough(ctx, func(request control.AnswerRequest) error {
+		_, err := call(ctx, c, control.Answer, request)
+		return unconfirmed(err)
+	})
 }
 
 // Send drives an agent's pane.

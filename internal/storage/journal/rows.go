@@ -67,6 +67,8 @@ type Agent struct {
 	NextTask string `json:"next_task,omitempty"`
 	// Sends are the texts that were typed into the agent, until their turn has ended.
 	Sends []Send `json:"sends,omitempty"`
+	// Answers have gone out to the agent, and their senders have yet to learn whether it has them.
+	Answers []Answer `json:"answers,omitempty"`
 	// Unexplained is the last prompt that went from the screen, until an event shows whether it was allowed.
 	Unexplained *Unexplained `json:"unexplained,omitempty"`
 	// Former are its session ids before /clear; Continues is true between a session's end and the next one's start.
@@ -100,6 +102,41 @@ const (
 	SendTyped   SendStage = "typed"
 	SendQueued  SendStage = "queued"
 	SendRunning SendStage = "running"
+)
+
+// Answer is how far an answer has come, and what has been heard since. It lets the next relay go on where one was killed.
+type Answer struct {
+	ID string `json:"id"`
+	// Prompt, Repeats and Offset are those of the prompt, which may have been closed since.
+	Prompt  string   `json:"prompt"`
+	Repeats []string `json:"repeats,omitempty"`
+	Offset  int64    `json:"offset,omitempty"`
+	// Stage is stored At this time, just before the step that it names.
+	Stage AnswerStage `json:"stage"`
+	At    time.Time   `json:"at"`
+	// Shown is true when the dialog was on the screen just before the answer went out.
+	Shown bool `json:"shown,omitempty"`
+	// Taken is true once the waiting hook has handed the answer to the client, or the dialog has gone soon after its keys.
+	Taken bool `json:"taken,omitempty"`
+	// Ended is how the prompt ended, and Chosen is what the client recorded for each question.
+	Ended  spool.How `json:"ended,omitempty"`
+	Chosen []string  `json:"chosen,omitempty"`
+	// Followed is true once the agent has reported a new instruction.
+	Followed bool `json:"followed,omitempty"`
+}
+
+// AnswerStage is a step of an Answer that must not be made twice.
+type AnswerStage string
+
+// The stages.
+const (
+	// AnswerPosted is a letter in the prompt's mailbox.
+	AnswerPosted AnswerStage = "posted"
+	// AnswerKeyed is the first key at the dialog, or the call of the program's server.
+	AnswerKeyed AnswerStage = "keyed"
+	// AnswerReasonOwed is AnswerKeyed for a denial whose reason is to follow as an instruction. AnswerReasonSent is the Enter for that.
+	AnswerReasonOwed AnswerStage = "reason_owed"
+	AnswerReasonSent AnswerStage = "reason_sent"
 )
 
 // Unexplained is a settled prompt whose outcome is not known yet.

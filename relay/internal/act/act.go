@@ -27,7 +27,9 @@ type Actor struct {
 	intake *intake.Intake
 	// paneLocks has a mutex for each pane, so that two sends never interleave.
 	paneLocks sync.Map
-	launches  launches
+	// answers has a channel for the id of each answer that is being worked on. It is closed afterwards.
+	answers  sync.Map
+	launches launches
 }
 
 // New makes an Actor, which asks intake for news of what its actions did.

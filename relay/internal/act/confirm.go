@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/wakerelay/wakerelay/internal/fleet"
+	"github.com/wakerelay/wakerelay/internal/storage/journal"
 	"github.com/wakerelay/wakerelay/internal/storage/spool"
 	"github.com/wakerelay/wakerelay/relay/internal/agents"
 	"github.com/wakerelay/wakerelay/wake"
@@ -27,10 +28,8 @@ func (t *answering) confirm(ctx context.Context) error {
 	defer cancel()
 	for ; ctx.Err() == nil; time.Sleep(25 * time.Millisecond) {
 		if confirmed, overtakenBy := t.evidence(ctx); overtakenBy != "" {
-			t.outcome = new(agents.Settlement(overtakenBy, time.Now()))
-			return settledError(t.outcome)
+			return t.lostTo(overtakenBy)
 		} else if confirmed {
-			t.outcome = &t.credit
 			return nil
 		}
 	}
@@ -39,12 +38,17 @@ func (t *answering) confirm(ctx context.Context) error {
 	return fmt.Errorf("%w: the hook handed the answer over, but nothing shows that the agent took it; someone may have answered at the keyboard first", fleet.ErrUnconfirmed)
 }
 
+func (t *answering) lostTo(winner string) error {
+	t.outcome = new(agents.Settlement(winner, time.Now()))
+	return settledError(t.outcome)
+}
+
 // progress needs the lock.
-func (t *answering) progress() (heard agents.Answer) {
-	if a := t.state.Agents.Get(t.agent.Handle); a != nil && a.Answer(t.prompt.ID) != nil {
-		heard = *a.Answer(t.prompt.ID)
+func (t *answering) progress() journal.Answer {
+	if heard := t.state.Agents.Get(t.agent.Handle).AnswerTo(t.prompt.ID); heard != nil {
+		return *heard
 	}
-	return heard
+	return journal.Answer{}
 }
 
 func (t *answering) awaitHandOver(ctx context.Context) (refusal error) {
@@ -69,21 +73,15 @@ func (t *answering) awaitHandOver(ctx context.Context) (refusal error) {
 
 // evidence reads what followed the hand-over. overtakenBy names whoever settled the prompt in another way.
 func (t *answering) evidence(ctx context.Context) (confirmed bool, overtakenBy string) {
-	var heard agents.Answer
+	var heard journal.Answer
 	t.state.View(func() { heard = t.progress() })
-	switch {
-	case t.answer.Deny && heard.Ended == spool.Ran:
-		return false, "the keyboard (approved first, so the tool ran)"
+	switch overtakenBy = t.overtakenBy(heard); {
+	case overtakenBy != "":
+		return false, overtakenBy
 	case t.answer.Deny:
 		events := t.state.Programs.For(t.agent.Program).Events
 		return heard.Ended == spool.Passed || events.Denied(t.agent.Origin.Transcript, t.prompt.Offset, t.answer.Reason), ""
-	case heard.Ended == spool.Dismissed:
-		return false, "the keyboard (dismissed first)"
 	case heard.Ended == spool.Ran:
-		same := func(chosen wake.Answer, reply string) bool { return chosen.Answer == reply }
-		if len(heard.Chosen) > 0 && !slices.EqualFunc(heard.Chosen, t.answer.Replies, same) {
-			return false, "the keyboard (answered first)"
-		}
 		return true, ""
 	}
 	// A tool can run for minutes. It is sign enough that the dialog was there before the answer, and has gone after it.
@@ -92,4 +90,17 @@ func (t *answering) evidence(ctx context.Context) (confirmed bool, overtakenBy s
 		return readable && !now.Shows(t.asked) && (now.Input || now.Dialog != nil), ""
 	}
 	return false, ""
+}
+
+// overtakenBy is empty unless the prompt has ended in a way that this answer cannot have caused.
+func (t *answering) overtakenBy(heard journal.Answer) string {
+	switch {
+	case t.answer.Deny && heard.Ended == spool.Ran:
+		return "the keyboard (approved first, so the tool ran)"
+	case !t.answer.Deny && heard.Ended == spool.Dismissed:
+		return "the keyboard (dismissed first)"
+	case heard.Ended == spool.Ran && len(heard.Chosen) > 0 && !slices.Equal(heard.Chosen, t.answer.Replies):
+		return "the keyboard (answered first)"
+	}
+	return ""
 }

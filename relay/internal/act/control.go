@@ -30,7 +30,8 @@ func (t *answering) throughControl() error {
 			err = t.refuseIfSettled()
 		}
 		if err == nil {
-			t.state.Apply(handle, agents.TypingBegun{Typist: t.credit.By + " (answer)", PromptID: t.prompt.ID, Keyed: t.credit})
+			t.state.Apply(handle, agents.TypingBegun{Typist: t.credit.By + " (answer)"})
+			t.state.Apply(handle, agents.AnswerAdvanced{ID: t.id, PromptID: t.prompt.ID, Stage: journal.AnswerKeyed, Credit: t.credit})
 		}
 		return err
 	}); err != nil {
@@ -40,10 +41,7 @@ func (t *answering) throughControl() error {
 	defer cancel()
 	err := unconfirmedIfLate(t.state.Programs.For(t.agent.Program).Control.Answer(ctx, t.agent.Observed(), entry.Wake, t.answer))
 	t.state.Tell(handle, agents.TypingEnded{Failed: err != nil && !errors.Is(err, fleet.ErrUnconfirmed)})
-	switch {
-	case err == nil:
-		t.outcome = &t.credit
-	case errors.Is(err, program.ErrNotOpen):
+	if errors.Is(err, program.ErrNotOpen) {
 		return fmt.Errorf("the prompt is %w: %w", fleet.ErrSettled, err)
 	}
 	return err

@@ -131,7 +131,7 @@ func (x *Actor) beginTyping(a *agents.Agent, request control.SendRequest, comman
 	}
 	typing := agents.TypingBegun{Typist: request.By + " (send)"}
 	if settles && meant != "" {
-		if other := a.Answer(meant); other != nil {
+		if other := a.Answerer(meant); other != nil {
 			return fmt.Errorf("%s is answering the open prompt", other.By)
 		}
 		by := fmt.Sprintf("%s (%s)", request.By, strings.TrimSpace("send "+request.Verb+" "+request.Text))

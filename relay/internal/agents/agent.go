@@ -11,7 +11,6 @@ import (
 
 	"github.com/wakerelay/wakerelay/internal/fleet"
 	"github.com/wakerelay/wakerelay/internal/storage/journal"
-	"github.com/wakerelay/wakerelay/internal/storage/spool"
 	"github.com/wakerelay/wakerelay/wake"
 )
 
@@ -31,20 +30,9 @@ type Agent struct {
 	Presumed bool
 	// Doubted is an end that was held only because other tools' hooks still ran.
 	Doubted string
-	// Answers are the answers that are on their way.
-	Answers []Answer
-	limits  limits
-}
-
-// Answer is what has been heard of a prompt since an answer to it began.
-type Answer struct {
-	PromptID, By string
-	Denies       bool
-	// Taken is true once the waiting hook has handed the answer to the client.
-	Taken bool
-	// Ended is how the prompt ended, and Chosen is what the client recorded for a question.
-	Ended  spool.How
-	Chosen []wake.Answer
+	// Answering are the answers that this relay is working on.
+	Answering []AnswerBegun
+	limits    limits
 }
 
 // Restore makes an Agent of a stored one.
@@ -68,14 +56,6 @@ func (a *Agent) Prompt(id string) *journal.Prompt {
 	return nil
 }
 
-// Answer is nil unless an answer to the prompt is on its way.
-func (a *Agent) Answer(promptID string) *Answer {
-	if at := slices.IndexFunc(a.Answers, func(answer Answer) bool { return answer.PromptID == promptID }); at >= 0 {
-		return &a.Answers[at]
-	}
-	return nil
-}
-
 // Living is false for an agent that has ended or was lost.
 func (a *Agent) Living() bool { return a.State != wake.StateTerminated }
 
@@ -87,6 +67,7 @@ func (a *Agent) clone() *Agent {
 	next := *a
 	next.Prompts, next.Unattended = slices.Clone(a.Prompts), slices.Clone(a.Unattended)
 	next.Former, next.Answers, next.Sends = slices.Clone(a.Former), slices.Clone(a.Answers), slices.Clone(a.Sends)
+	next.Answering = slices.Clone(a.Answering)
 	return &next
 }
 

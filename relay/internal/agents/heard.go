@@ -106,6 +106,7 @@ func (s *step) followTurn(e *spool.Event) {
 			s.releaseHeld() // The new turn must not swallow the answer of the last.
 		}
 		s.Prompted++
+		s.noteInstruction()
 		s.takeTask(w.Task)
 		s.attendAll(s.by(cmp.Or(s.Typist, "a new prompt")))
 		s.beginTurn(w.Timestamp, e.Offset)

@@ -23,6 +23,7 @@ func (s *step) closePrompt(p journal.Prompt, settled fleet.Settlement) {
 		s.attendAll(settled) // Whoever answered has seen to the agent.
 	}
 	s.outdate(p.ID)
+	s.noteDialogGone(p)
 	s.Heard, s.LastEvent = s.now, settled.At // The time at the dialog was no stall.
 	s.outcome.Mail = append(s.outcome.Mail, Mail{ID: p.ID})
 	s.deriveState(settled.At)
@@ -36,9 +37,8 @@ func (s *step) closePrompts(settled fleet.Settlement) {
 
 // atKeyboard credits whoever settled a prompt in its pane: a send that has just pressed keys, or else a person.
 func (s *step) atKeyboard(p journal.Prompt, how spool.How) fleet.Settlement {
-	const keysTakeEffect = 10 * time.Second
 	settled := s.by("the keyboard" + map[spool.How]string{spool.Ran: " (answered)", spool.Dismissed: " (dismissed)"}[how])
-	if p.Keyed != nil && s.now.Sub(p.Keyed.At).Abs() < keysTakeEffect {
+	if p.Keyed != nil && s.now.Sub(p.Keyed.At).Abs() < KeysTakeEffect {
 		settled = *p.Keyed
 	}
 	settled.Ended = how
@@ -47,9 +47,7 @@ func (s *step) atKeyboard(p journal.Prompt, how spool.How) fleet.Settlement {
 
 // promptEnded takes a hook's word that a prompt is over. shownBy is the wake of the event that showed it.
 func (s *step) promptEnded(closure spool.Closure, shownBy *wake.Wake) {
-	if answer := s.Answer(closure.ID); answer != nil && answer.Ended == "" {
-		answer.Ended, answer.Chosen = closure.How, shownBy.Answers
-	}
+	s.noteEnding(closure, shownBy.Answers)
 	switch p := s.Prompt(closure.ID); {
 	case p == nil && s.Unexplained != nil && s.Unexplained.ID == closure.ID:
 		explained := s.Unexplained.Settled
@@ -67,7 +65,7 @@ func (s *step) promptEnded(closure spool.Closure, shownBy *wake.Wake) {
 
 // answerTaken follows a waiting hook that has handed over a prompt's answer, or an instruction to go on with the turn.
 func (s *step) answerTaken(id string, at time.Time) {
-	if answer := s.Answer(id); answer != nil {
+	if answer := s.AnswerTo(id); answer != nil {
 		answer.Taken = true
 	}
 	switch p := s.Prompt(id); {

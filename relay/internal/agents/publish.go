@@ -20,7 +20,7 @@ func (s *step) publish(e *spool.Event, spooled bool) {
 	w := &e.Wake
 	w.Session.Handle, w.Session.Label, w.Session.AgentID = s.Handle, s.Label, cmp.Or(s.Name, w.Session.AgentID)
 	w.Task = s.Task
-	if w.Trigger == wake.TriggerInterrupted && slices.ContainsFunc(s.Answers, func(a Answer) bool { return a.Denies }) {
+	if w.Trigger == wake.TriggerInterrupted && slices.ContainsFunc(s.Answering, func(a AnswerBegun) bool { return a.Denies }) {
 		e.Noise = cmp.Or(e.Noise, "a denial, whose reason follows")
 	}
 	own := s.Prompt(w.ID)

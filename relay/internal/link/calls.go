@@ -2,9 +2,11 @@ package link
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/wakerelay/wakerelay/internal/fleet"
 	"github.com/wakerelay/wakerelay/internal/fleet/control"
+	"github.com/wakerelay/wakerelay/internal/hub"
 	"github.com/wakerelay/wakerelay/internal/storage/spool"
 )
 
@@ -18,12 +20,14 @@ type fields struct {
 	by          *string
 	caller      *control.Caller
 	from        *control.Surroundings
+	// isRepeat is true for a request that the owner may have had before.
+	isRepeat bool
 }
 
 func fieldsOf(request any) fields {
 	switch r := request.(type) {
 	case *control.AnswerRequest:
-		return fields{wake: &r.ID, by: &r.By, caller: &r.Caller}
+		return fields{wake: &r.ID, by: &r.By, caller: &r.Caller, isRepeat: r.Again}
 	case *control.AckRequest:
 		return fields{wake: &r.ID, by: &r.By}
 	case *control.SendRequest:
@@ -50,6 +54,14 @@ func (f fields) detach() {
 	if f.from != nil {
 		*f.from = control.Surroundings{}
 	}
+}
+
+// failure keeps the repeat of a request from being told that nothing was done.
+func (f fields) failure(err error, host string) error {
+	if f.isRepeat && errors.Is(err, hub.ErrNotRun) {
+		return fmt.Errorf("%w: %s has been out of reach since the command went out; it may have been carried out, but cannot begin any more", fleet.ErrInterrupted, host)
+	}
+	return err
 }
 
 func withoutOrigin(response any) {

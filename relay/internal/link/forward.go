@@ -36,7 +36,7 @@ func Forward[Request, Response any](l *Link, call control.Call[Request, Response
 		// The command may have started this relay, which has then yet to try the hub.
 		l.await(ctx, func() bool { conn, host = l.conn, owner.member(); return conn != nil || l.problem != "" })
 		if conn == nil {
-			return response, hub.Away(host.Name, "this host has no link to the hub")
+			return response, fieldsOf(&request).failure(hub.Away(host.Name, "this host has no link to the hub"), host.Name)
 		}
 		defer l.state.Busy()()
 		fieldsOf(&request).detach()
@@ -46,7 +46,7 @@ func Forward[Request, Response any](l *Link, call control.Call[Request, Response
 		defer cancel()
 		_ = l.state.WaitFor(ctx, func() bool { return owner.Position >= result.Position })
 		if err != nil {
-			return response, err
+			return response, fieldsOf(&request).failure(err, host.Name)
 		}
 		if err = json.Unmarshal(result.Response, &response); err == nil {
 			l.state.View(func() { err = l.vetResponse(&response, host.Name) })

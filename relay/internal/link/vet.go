@@ -136,7 +136,7 @@ func vetRecovery(r *wake.Recovery) *wake.Recovery {
 
 func vetSettlement(s *fleet.Settlement) *fleet.Settlement {
 	if s != nil {
-		s.By, s.Failure = oneLine(s.By), oneLine(s.Failure)
+		s.By, s.Failure, s.AnswerID = oneLine(s.By), oneLine(s.Failure), oneLine(s.AnswerID)
 	}
 	return s
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/wakerelay/wakerelay/internal/fleet"
 	"github.com/wakerelay/wakerelay/internal/program"
+	"github.com/wakerelay/wakerelay/internal/storage/journal"
 	"github.com/wakerelay/wakerelay/internal/system/proc"
 	"github.com/wakerelay/wakerelay/pane"
 	"github.com/wakerelay/wakerelay/wake"
@@ -23,6 +24,8 @@ type Agent struct {
 	Transcript string
 	// Hidden, if set, says why the pane shows something else than the agent just now.
 	Hidden func() error
+	// Advance, if set, is called before each step of an answer that must not be made twice. Its error stops the step.
+	Advance func(journal.AnswerStage) error
 }
 
 // Command is one use of `send`.

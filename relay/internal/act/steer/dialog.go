@@ -9,6 +9,7 @@ import (
 
 	"github.com/wakerelay/wakerelay/internal/fleet"
 	"github.com/wakerelay/wakerelay/internal/program"
+	"github.com/wakerelay/wakerelay/internal/storage/journal"
 	"github.com/wakerelay/wakerelay/internal/text/plain"
 	"github.com/wakerelay/wakerelay/pane"
 	"github.com/wakerelay/wakerelay/wake"
@@ -26,7 +27,7 @@ func AnswerDialog(ctx context.Context, a Agent, p wake.Prompt, r fleet.Reply, w 
 		return errors.New("only a permission that names its tool can be answered by keys; see `wakerelay send AGENT snapshot`, then choose")
 	}
 	d := newDriver(a)
-	d.witness = w
+	d.witness, d.stage = w, journal.AnswerKeyed
 	v, err := d.prepare(ctx, func(v view) bool { return v.Shows(p) && (v.choosing() || v.Inline() != nil) })
 	switch {
 	case err != nil:
@@ -52,6 +53,9 @@ func AnswerDialog(ctx context.Context, a Agent, p wake.Prompt, r fleet.Reply, w 
 		return d.answerInline(ctx, v, key)
 	}
 	follows, reason := r.Decision == fleet.Deny && v.Dialog.ReasonFollows, plain.Clip(plain.Line(r.Reason), maxReason)
+	if follows {
+		d.stage = journal.AnswerReasonOwed
+	}
 	if option.Field {
 		if err := d.fill(ctx, &v, func(now view) bool { return now.Shows(p) }, option.Meaning, cmp.Or(reason, noReason)); err != nil {
 			return err
@@ -64,20 +68,36 @@ func AnswerDialog(ctx context.Context, a Agent, p wake.Prompt, r fleet.Reply, w 
 	if _, err = d.step(ctx, key, func(v view) bool { return v.readable() && !v.Shows(p) }); err != nil || !follows {
 		return err
 	}
-	if err := d.followWith(ctx, cmp.Or(fleet.AsTyped(r.Reason), noReason)); err != nil {
-		return fmt.Errorf("%w: it was denied, which ended the turn, but the reason was not sent: %s", fleet.ErrUnconfirmed, err.Error())
+	return d.sendReason(ctx, r, false)
+}
+
+// SendReason finishes a denial that has closed its dialog. If Enter may have been pressed for the reason already,
+// it only submits what is still in the input.
+func SendReason(ctx context.Context, a Agent, r fleet.Reply, mayBeSent bool, w Witness) error {
+	d := newDriver(a)
+	d.witness = w
+	return d.sendReason(ctx, r, mayBeSent)
+}
+
+func (d *driver) sendReason(ctx context.Context, r fleet.Reply, mayBeSent bool) error {
+	if err := d.followWith(ctx, cmp.Or(fleet.AsTyped(r.Reason), noReason), mayBeSent); err != nil {
+		return fmt.Errorf("%w: it was denied, which ended the turn, but the reason was not seen to arrive: %s", fleet.ErrUnconfirmed, err.Error())
 	}
 	return nil
 }
 
 // followWith submits the reason for a refusal as a prompt, so that the agent goes on.
-func (d *driver) followWith(ctx context.Context, reason string) error {
+func (d *driver) followWith(ctx context.Context, reason string, mayBeSent bool) error {
 	if d.isLocal(reason) {
 		reason = "The reason: " + reason // It must not run as a command.
 	}
-	_, _ = d.await(ctx, effectTime, func(v view) bool { return v.Dialog != nil || v.Input && !v.Busy })
+	v, _ := d.await(ctx, effectTime, func(v view) bool { return v.Dialog != nil || v.Input && !v.Busy })
+	if mayBeSent && !v.DraftSpells(reason) {
+		return errors.New(v.String())
+	}
 	before, err := d.enterText(ctx, reason, nil)
 	if err == nil {
+		d.stage = journal.AnswerReasonSent
 		err = d.submit(ctx, before)
 	}
 	if err == nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/wakerelay/wakerelay/internal/fleet"
 	"github.com/wakerelay/wakerelay/internal/program"
+	"github.com/wakerelay/wakerelay/internal/storage/journal"
 	"github.com/wakerelay/wakerelay/internal/text/plain"
 	"github.com/wakerelay/wakerelay/pane"
 )
@@ -39,6 +40,8 @@ type driver struct {
 	bindings   program.Bindings
 	witness    Witness
 	beforeKeys func()
+	// stage, if set, is the one that an answer reaches with the next key.
+	stage journal.AnswerStage
 }
 
 func newDriver(a Agent) *driver {
@@ -213,6 +216,12 @@ func (d *driver) paste(ctx context.Context, text string) error {
 func (d *driver) send(ctx context.Context, call func(context.Context) error) error {
 	if d.beforeKeys != nil {
 		d.beforeKeys()
+	}
+	if d.stage != "" && d.Advance != nil {
+		if err := d.Advance(d.stage); err != nil {
+			return err
+		}
+		d.stage = ""
 	}
 	ctx, cancel := context.WithTimeout(ctx, callTime)
 	defer cancel()
