@@ -58,9 +58,9 @@ dist: share
 # The fault test at full length. SEED repeats a run's choices.
 .PHONY: soak
 soak:
-	go test -count=1 -timeout 60m -v -run '^TestSoak$$' ./internal/testing/faults -args -events 10000 -agents 50 -seed $(or $(SEED),$(shell date +%s))
+	go test -count=1 -timeout 60m -v -run '^TestSoak$$' ./internal/testing/faults -args -lasts 2m -events 10000 -agents 50 -seed $(or $(SEED),$(shell date +%s))
 	go test -count=1 -timeout 60m -v -run '^TestSoakAcrossHosts$$' -exec 'unshare --map-root-user --net' ./internal/testing/faults \
-		-args -namespaces -events 6000 -agents 60 -seed $(or $(SEED),$(shell date +%s))
+		-args -lasts 3m -namespaces -events 6000 -agents 60 -seed $(or $(SEED),$(shell date +%s))
 
 # COMPARE is another hook's command line, to time on the same events. BENCH=Hook leaves out the slow part.
 ROUNDS ?= 300

@@ -3,113 +3,192 @@
 package faults
 
 import (
-	"bytes"
-	"cmp"
+	"encoding/json"
 	"fmt"
 	"math/rand/v2"
-	"os"
-	"os/exec"
-	"strconv"
+	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/tidwall/gjson"
-
-	"github.com/wakerelay/wakerelay/internal/fleet"
 	"github.com/wakerelay/wakerelay/internal/testing/testrig"
 	"github.com/wakerelay/wakerelay/wake"
 )
 
-// agent plays one client, whose hooks fire twice and get killed.
+// agent plays one agent in a pane, whose hooks fire twice and get killed.
 type agent struct {
 	*soak
-	// host, if set, is where its hooks run. Its prompts are still answered from the soak's own machine.
-	host         *testrig.Home
-	name         string
-	random       *rand.Rand
-	turn, events int
-	fired        []fired
-	prompts      []answered
+	host    *machine
+	name    string
+	program dialect
+	// afterCrash is true if recovery restarts it.
+	afterCrash bool
+	random     *rand.Rand
+
+	client *client
+	talk   *conversation
+	// greeted is true once the client has opened its session, and rests while the relay must know that no turn runs.
+	greeted, rests, muted bool
+	turn, events          int
+	// started has each client that has been started for it.
+	started chan *client
+
+	// The mutex guards the part of the history that is this agent's.
+	mutex sync.Mutex
+	past  history
 }
 
-// labelOf finds in a wake the words that its event was given.
+// subject fits the words that an agent puts into each event, and the trouble that they ask of the receivers.
+var subject = regexp.MustCompile(`agent\d+ turn \d+( hangs| throttles| fails)?`)
+
+func (a *agent) words() string { return fmt.Sprint(a.name, " turn ", a.turn) }
+
+// labelOf tells which event a wake is. It is empty for a wake that the soak neither fires nor asks for.
 func labelOf(w wake.Wake) string {
 	text := w.Response
-	switch {
-	case w.Prompt != nil && len(w.Prompt.Questions) > 0:
+	switch w.Trigger {
+	case wake.TriggerSessionStart, wake.TriggerRestarted, wake.TriggerSent, wake.TriggerInterrupted, wake.TriggerHostLost:
+		return ""
+	case wake.TriggerQuestion:
 		text = w.Prompt.Questions[0].Question
-	case len(w.Answers) > 0:
+	case wake.TriggerPermission:
+		text = string(w.Prompt.ToolInput)
+	case wake.TriggerQuestionAnswered:
 		text = w.Answers[0].Question
-	case w.Tool != nil:
-		text = w.Tool.Summary
+	case wake.TriggerToolUsed:
+		if text = w.Tool.Summary; text == "" {
+			return "" // This is a command that was allowed.
+		}
+	case wake.TriggerAPIError:
+		text = w.Message
+	case wake.TriggerSessionLost:
+		text = w.Task
 	}
-	return w.Session.SessionID + " " + string(w.Trigger) + " " + text
+	return w.Session.AgentID + " " + string(w.Trigger) + " " + subject.FindString(text)
 }
 
 func (a *agent) chance(percent int) bool { return a.random.IntN(100) < percent }
 
-// playUntil plays whole turns until the agent has had that many events.
-func (a *agent) playUntil(events int) {
-	for a.events < events && !a.T.Failed() {
-		a.turn++
-		a.fire("UserPromptSubmit", testrig.Payload{"prompt": a.words()}, false)
-		if a.chance(40) {
-			call := testrig.Payload{"tool_name": "Bash", "tool_use_id": "bash" + strconv.Itoa(a.turn), "tool_input": testrig.Payload{"description": a.words()}}
-			a.expect(wake.TriggerToolUsed, a.words(), func() bool { return a.fire("PostToolUse", call, false) })
-		}
-		if a.turn == 2 || a.chance(10) {
-			a.ask()
-		}
-		response := a.words() + pickTrouble(a.random)
-		a.expect(wake.TriggerResponseComplete, response, func() bool { return a.fire("Stop", testrig.Payload{"last_assistant_message": response}, false) })
+func (a *agent) record(change func(*history)) {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	change(&a.past)
+}
+
+// mean notes a text that may now reach the agent once more.
+func (a *agent) mean(words string) string {
+	a.record(func(h *history) { h.meant = append(h.meant, text{a.name, words}) })
+	return words
+}
+
+// adopt takes over a client that has just been started, by whoever that was.
+func (a *agent) adopt(c *client) {
+	a.record(func(h *history) { h.lives = append(h.lives, life{a.name, true}) })
+	c.program, c.note = a.program, func(words string, submitted bool) {
+		a.record(func(h *history) {
+			if h.reached = append(h.reached, text{a.name, words}); submitted {
+				h.submitted = append(h.submitted, text{a.name, words})
+			}
+		})
+	}
+	c.showDialog("")
+	go c.readKeys()
+	a.started <- c
+}
+
+// start starts the agent's first client, as a person would.
+func (a *agent) start() {
+	a.host.do(func() {
+		a.host.Tmux(append([]string{"new-session", "-d", "-s", a.name, "-x", "120", "-y", "40", "env", "WAKERELAY_AGENT=" + a.name}, a.program.traits().command...)...)
+	})
+	a.comeUp()
+}
+
+// comeUp waits for a client, which resumes the conversation if its command line names that.
+func (a *agent) comeUp() {
+	a.await("a client to be started", func() bool { return len(a.started) > 0 })
+	a.client, a.greeted = <-a.started, false
+	if a.talk != nil && slices.Contains(a.client.Args, a.talk.id) {
+		a.talk.resumed = true
+	} else if a.talk != nil {
+		a.T.Errorf("%s has come back without its conversation: %q", a.name, a.client.Args)
+	} else {
+		a.talk = &conversation{home: a.host.Home, id: "ses-" + a.name}
+	}
+	if !a.program.traits().silent {
+		a.greet()
 	}
 }
 
-func (a *agent) end() {
-	a.expect(wake.TriggerSessionEnd, "", func() bool { return a.fire("SessionEnd", testrig.Payload{"reason": "other"}, true) })
+func (a *agent) greet() {
+	if !a.greeted {
+		a.greeted = a.fire(a.program.opened(a.talk), true).exited
+	}
 }
 
-func (a *agent) words() string { return "turn " + strconv.Itoa(a.turn) }
+// die kills the client. The history has that first, because the next client may follow at once.
+func (a *agent) die() {
+	a.record(func(h *history) { h.lives = append(h.lives, life{a.name, false}) })
+	kill(a.host.Home, []int{a.client.PID})
+}
 
-func (a *agent) expect(trigger wake.Trigger, text string, fire func() (exited bool)) string {
-	f := fired{agent: a.name, label: a.name + " " + string(trigger) + " " + text, noise: trigger == wake.TriggerToolUsed, kills: int(a.killsEnded.Load())}
-	f.exited = fire()
-	a.fired = append(a.fired, f)
-	return f.label
+// longestWait allows for several tries of recovery that a kill cuts short, each of which is taken up after 30 seconds.
+const longestWait = 4 * testrig.Patience
+
+// await ends the agent's play if it waits in vain, or if another agent's has failed.
+func (a *agent) await(what string, holds func() bool) {
+	deadline := time.Now().Add(longestWait)
+	for pause := 2 * time.Millisecond; !holds(); pause = min(2*pause, 250*time.Millisecond) {
+		if a.T.Failed() {
+			a.T.FailNow()
+		} else if time.Now().After(deadline) {
+			a.T.Fatalf("%s gave up waiting for %s; status has %+v", a.words(), what, a.listed(a.host))
+		}
+		time.Sleep(pause)
+	}
+}
+
+// expect notes that what cause does makes a wake with these words.
+func (a *agent) expect(trigger wake.Trigger, words string, cause func() firing) fired {
+	f := fired{
+		agent: a.name, label: a.name + " " + string(trigger) + " " + words,
+		noise: trigger == wake.TriggerToolUsed, muted: a.muted, kills: int(a.killsEnded.Load()),
+	}
+	f.firing = cause()
+	a.record(func(h *history) { h.fired = append(h.fired, f) })
+	return f
+}
+
+// expectOf is expect for an event.
+func (a *agent) expectOf(trigger wake.Trigger, words string, event payload, insist bool) fired {
+	return a.expect(trigger, words, func() firing { return a.fire(event, insist) })
 }
 
 // running is one hook.
 type running struct {
-	cmd    *exec.Cmd
-	stdout bytes.Buffer
-	done   chan struct{}
+	HookEnd
+	done chan struct{}
 }
 
 func (r *running) exited() bool {
 	<-r.done
-	return r.cmd.ProcessState.Exited()
+	return r.Exited
 }
 
-// start starts a hook, and kills it after killAfter unless that is 0.
-func (a *agent) start(event string, fields testrig.Payload, killAfter time.Duration) *running {
-	fields["prompt_id"] = a.words()
-	r := &running{cmd: hookCommand(cmp.Or(a.host, a.Home), a.Event(a.name, event, fields)), done: make(chan struct{})}
-	r.cmd.Env = append(r.cmd.Env, "CLAUDE_CODE_ENTRYPOINT=cli", "CLAUDE_PID="+strconv.Itoa(os.Getpid()), "CLAUDE_PROJECT_DIR=/"+a.name)
-	r.cmd.Stdout = &r.stdout
-	if err := r.cmd.Start(); err != nil {
-		panic(err)
-	}
+// run starts a hook, and kills it after killAfter unless that is 0.
+func (a *agent) run(event payload, killAfter time.Duration) *running {
+	encoded, err := json.Marshal(event)
+	check(a.T, err)
+	r, c := &running{done: make(chan struct{})}, a.client
 	a.hooks.Add(1)
-	if killAfter > 0 {
-		time.AfterFunc(killAfter, func() { _ = r.cmd.Process.Kill() })
-	}
 	go func() {
 		defer close(r.done)
-		if err := r.cmd.Wait(); !r.cmd.ProcessState.Exited() && killAfter > 0 {
+		var err error
+		if r.HookEnd, err = c.hook(HookRun{Payload: string(encoded), KillAfter: killAfter}); err != nil && !strings.Contains(err.Error(), "EOF") {
+			a.T.Errorf("the hook for %s: %v", encoded, err)
+		} else if !r.Exited {
 			a.hooksKilled.Add(1)
-		} else if err != nil {
-			a.T.Errorf("the hook for %s: %v", event, err)
 		}
 	}()
 	return r
@@ -123,88 +202,32 @@ func (a *agent) maybeKill() time.Duration {
 	return 1 + time.Duration(a.random.Int64N(int64(time.Millisecond)<<a.random.IntN(7)))
 }
 
-// fire runs an event's hooks, and says whether one ended by itself. With insist, one does.
-func (a *agent) fire(event string, fields testrig.Payload, insist bool) (exited bool) {
+func (a *agent) countEvent() {
 	a.events++
+	a.soak.events.Add(1)
+}
+
+// fire runs an event's hooks. With insist, one of them ends by itself. An event with no hook is as good as fired.
+func (a *agent) fire(event payload, insist bool) (f firing) {
+	const twinWindow = 2 * time.Second
+	if event == nil {
+		return firing{exited: true}
+	}
+	a.countEvent()
 	a.slots <- struct{}{}
 	defer func() { <-a.slots }()
-	hooks, late := []*running{a.start(event, fields, a.maybeKill())}, a.chance(10)
+	began := time.Now()
+	hooks, late := []*running{a.run(event, a.maybeKill())}, a.chance(10)
 	if a.chance(20) {
-		hooks = append(hooks, a.start(event, fields, a.maybeKill()))
+		hooks = append(hooks, a.run(event, a.maybeKill()))
 	}
 	for _, hook := range hooks {
-		exited = hook.exited() || exited
+		f.exited = hook.exited() || f.exited
 	}
-	if late || insist && !exited {
-		exited = a.start(event, fields, 0).exited()
+	if late || insist && !f.exited {
+		hooks = append(hooks, a.run(event, 0))
+		f.exited = hooks[len(hooks)-1].exited()
 	}
-	return exited
-}
-
-// ask raises a question whose hook waits, and has two people answer it at once.
-func (a *agent) ask() {
-	input := testrig.Payload{"questions": []testrig.Payload{{"question": a.words(), "options": []testrig.Payload{{"label": "Yes"}, {"label": "No"}}}}}
-	call := testrig.Payload{"tool_name": "AskUserQuestion", "tool_use_id": "ask" + strconv.Itoa(a.turn), "tool_input": input}
-	request := testrig.Payload{"tool_name": "AskUserQuestion", "tool_input": input}
-	p := answered{label: a.expect(wake.TriggerQuestion, a.words(), func() bool { return a.fire("PreToolUse", call, true) })}
-	a.events++
-	if killAfter := a.maybeKill(); killAfter > 0 {
-		a.start("PermissionRequest", request, killAfter).exited()
-	}
-	// Of two hooks, one stays. The answer must not come before the other has gone, for which the prompt would then be new.
-	waiter, twin := a.start("PermissionRequest", request, 0), a.start("PermissionRequest", request, 0)
-	select {
-	case <-twin.done:
-	case <-waiter.done:
-		waiter, twin = twin, waiter
-	case <-time.After(testrig.Patience):
-		a.T.Errorf("two hooks wait for %s", p.label)
-		return
-	}
-	// A prompt that is settled before it is sent is withdrawn, and so would not arrive.
-	id := a.awaitEverywhere(p.label)
-	var answering sync.WaitGroup
-	answering.Go(func() { a.answerTwice(id, &p, waiter.done) })
-	defer func() {
-		answering.Wait()
-		a.prompts = append(a.prompts, p)
-	}()
-	select {
-	case <-waiter.done:
-	case <-time.After(2 * testrig.Patience):
-		a.T.Errorf("no answer reached %s", p.label)
-		return
-	}
-	for line := range strings.Lines(waiter.stdout.String() + twin.stdout.String()) {
-		reply := gjson.Get(line, "hookSpecificOutput.decision.updatedInput.answers."+a.words()).Str
-		p.taken, input["answers"] = append(p.taken, reply), testrig.Payload{a.words(): reply}
-	}
-	a.expect(wake.TriggerQuestionAnswered, a.words(), func() bool { return a.fire("PostToolUse", call, true) })
-}
-
-// answerTwice goes on until the hook has an answer, since a kill can cut both senders off.
-func (a *agent) answerTwice(id string, p *answered, taken chan struct{}) {
-	for round := 0; !a.T.Failed(); round++ {
-		var both sync.WaitGroup
-		var mutex sync.Mutex
-		for _, sender := range []string{"first", "second"} {
-			both.Go(func() {
-				reply := fmt.Sprint(sender, " of round ", round)
-				result := a.Run("answer", id, "--reply", reply)
-				mutex.Lock()
-				defer mutex.Unlock()
-				if result.Code == 0 {
-					p.confirmed = append(p.confirmed, reply)
-				} else if strings.Contains(result.Stderr, fleet.ErrSettled.Error()) {
-					p.refused = append(p.refused, reply)
-				}
-			})
-		}
-		both.Wait()
-		select {
-		case <-taken:
-			return
-		case <-time.After(200 * time.Millisecond):
-		}
-	}
+	f.recurs = len(hooks) > 1 && time.Since(began) >= twinWindow
+	return f
 }

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"testing"
 )
 
 // history is all that a run did and saw.
@@ -17,8 +16,22 @@ type history struct {
 	// arrived has, for each receiver, what it accepted, in order.
 	arrived map[string][]arrival
 	prompts []answered
+	// meant has a text once for each time that it may be submitted. reached is all that came into a pane,
+	// and confirmed is what `send` said had arrived.
+	meant, reached, submitted, confirmed []text
+	// lives has the starts and deaths of each agent's clients, in order.
+	lives  []life
+	states []sighting
 	// leftovers names each process, descriptor and file that outlasted the run.
 	leftovers []string
+}
+
+// add adds one agent's part.
+func (h *history) add(part *history) {
+	h.fired, h.prompts = append(h.fired, part.fired...), append(h.prompts, part.prompts...)
+	h.meant, h.reached = append(h.meant, part.meant...), append(h.reached, part.reached...)
+	h.submitted, h.confirmed = append(h.submitted, part.submitted...), append(h.confirmed, part.confirmed...)
+	h.lives, h.states = append(h.lives, part.lives...), append(h.states, part.states...)
 }
 
 // journalReceiver is the journal, which gets noise too, and nothing twice.
@@ -26,10 +39,17 @@ const journalReceiver = "journal"
 
 type fired struct {
 	agent, label string
-	// exited is false when every hook for the event was killed, so that nothing was promised.
-	exited, noise bool
+	firing
+	noise, muted bool
 	// kills is how often the relay had been killed before.
 	kills int
+}
+
+type firing struct {
+	// exited is false when every hook for the event was killed, so that nothing was promised.
+	exited bool
+	// recurs is true when the event may count as several, as when its hooks ran too far apart to be twins.
+	recurs bool
 }
 
 type arrival struct {
@@ -40,9 +60,29 @@ type arrival struct {
 
 type answered struct {
 	label string
-	// taken are the replies that hooks gave to the agent; confirmed and refused, those whose sender was told so.
-	taken, confirmed, refused []string
+	// taken are the answers that the agent got, as the flags of `answer`.
+	taken   []string
+	senders []sender
 }
+
+// sender is one run of `answer`.
+type sender struct {
+	answer string
+	code   int
+	told   string
+}
+
+const exitRefused, exitUnconfirmed = 1, 3
+
+type text struct{ agent, words string }
+
+type life struct {
+	agent   string
+	started bool
+}
+
+// sighting is what `status` showed for an agent.
+type sighting struct{ what, truth, shown string }
 
 // violations lists the ways in which the history breaks the promise.
 func (h history) violations() []string {
@@ -52,16 +92,73 @@ func (h history) violations() []string {
 			found = append(found, violation+" at "+receiver)
 		}
 	}
-	for _, p := range h.prompts {
-		switch {
-		case len(p.taken) != 1 || len(p.confirmed) > 1:
-			found = append(found, fmt.Sprintf("not answered once: %+v", p))
-		case len(p.confirmed) == 1 && p.confirmed[0] != p.taken[0], slices.Contains(p.refused, p.taken[0]):
-			found = append(found, fmt.Sprintf("misreported answer: %+v", p))
+	found = slices.Concat(found, h.violationsOfAnswers(), h.violationsOfTexts())
+	running := map[string]bool{}
+	for _, l := range h.lives {
+		if l.started && running[l.agent] {
+			found = append(found, "started twice: "+l.agent)
+		}
+		running[l.agent] = l.started
+	}
+	for _, seen := range h.states {
+		if seen.shown != seen.truth {
+			found = append(found, fmt.Sprintf("wrong state: %+v", seen))
 		}
 	}
 	for _, leftover := range h.leftovers {
 		found = append(found, "left over: "+leftover)
+	}
+	return found
+}
+
+func (p answered) winners() []sender {
+	return slices.DeleteFunc(slices.Clone(p.senders), func(s sender) bool { return s.code != 0 })
+}
+
+func (h history) confirmedPrompts() (count int) {
+	for _, p := range h.prompts {
+		count += min(len(p.winners()), 1)
+	}
+	return count
+}
+
+func (h history) violationsOfAnswers() (found []string) {
+	for _, p := range h.prompts {
+		// A denial may have arrived without its reason.
+		mayHaveWon := func(s sender) bool { return s.code != exitRefused && strings.HasPrefix(s.answer, p.taken[0]) }
+		switch winners := p.winners(); {
+		case len(p.taken) != 1:
+			found = append(found, fmt.Sprintf("not answered once: %+v", p))
+		case len(winners) > 1, len(winners) == 1 && winners[0].answer != p.taken[0], !slices.ContainsFunc(p.senders, mayHaveWon):
+			found = append(found, fmt.Sprintf("misreported answer: %+v", p))
+		}
+	}
+	// That is 99%, but for a run so short that one prompt is more than 1%.
+	if missed := len(h.prompts) - h.confirmedPrompts(); missed > max(len(h.prompts)/100, 1) {
+		found = append(found, fmt.Sprintf("too few confirmed: %d of %d prompts were not", missed, len(h.prompts)))
+	}
+	return found
+}
+
+func (h history) violationsOfTexts() (found []string) {
+	left := map[text]int{}
+	for _, t := range h.meant {
+		left[t]++
+	}
+	for _, t := range h.reached {
+		if left[t] == 0 {
+			found = append(found, fmt.Sprintf("not meant for it: %q reached %s", t.words, t.agent))
+		}
+	}
+	for _, t := range h.submitted {
+		if left[t]--; left[t] < 0 && slices.Contains(h.meant, t) {
+			found = append(found, fmt.Sprintf("submitted twice: %q to %s", t.words, t.agent))
+		}
+	}
+	for _, t := range h.confirmed {
+		if !slices.Contains(h.submitted, t) {
+			found = append(found, fmt.Sprintf("misreported send: %q never reached %s", t.words, t.agent))
+		}
 	}
 	return found
 }
@@ -78,10 +175,13 @@ func (h history) violationsAt(receiver string) (found []string) {
 	for _, f := range h.fired {
 		got := copies[f.label]
 		delete(copies, f.label)
+		switch isJournal := receiver == journalReceiver; {
+		case len(got) == 0 && f.exited && (isJournal || !f.noise && !f.muted):
+			found = append(found, "lost: "+f.label)
+		case len(got) > 0 && f.muted && !isJournal:
+			found = append(found, "delivered though muted: "+f.label)
+		}
 		if len(got) == 0 {
-			if f.exited && (!f.noise || receiver == journalReceiver) {
-				found = append(found, "lost: "+f.label)
-			}
 			continue
 		}
 		if firstAt[f.label] < latest[f.agent] {
@@ -92,18 +192,26 @@ func (h history) violationsAt(receiver string) (found []string) {
 			found = append(found, "id used twice: "+f.label)
 		}
 		labelOf[got[0].id] = f.label
-		kills := 0
-		for _, a := range got {
-			if kills = max(kills, a.kills-f.kills); a.id != got[0].id {
-				found = append(found, "duplicate with another id: "+f.label)
-			}
-		}
-		if len(got) > 1+kills {
-			found = append(found, "duplicate without a kill: "+f.label)
-		}
+		found = append(found, f.unexcused(got)...)
 	}
 	for label := range copies {
 		found = append(found, "never fired: "+label)
+	}
+	return found
+}
+
+// unexcused lists what is wrong with the copies of one wake.
+func (f fired) unexcused(copies []arrival) (found []string) {
+	kills, count := 0, 0
+	for _, a := range copies {
+		if a.id == copies[0].id {
+			kills, count = max(kills, a.kills-f.kills), count+1
+		} else if !f.recurs {
+			found = append(found, "duplicate with another id: "+f.label)
+		}
+	}
+	if count > 1+kills {
+		found = append(found, "duplicate without a kill: "+f.label)
 	}
 	return found
 }
@@ -114,40 +222,4 @@ func (h history) duplicatesAt(receiver string) int {
 		ids[a.id] = true
 	}
 	return len(h.arrived[receiver]) - len(ids)
-}
-
-// plantFaults spoils a real run's history in each way that the checker is there to catch.
-func plantFaults(t *testing.T, sound history) {
-	// The run ends with no kills, and each agent with a turn's end and the session's.
-	var promised []fired
-	for _, f := range sound.fired {
-		if f.exited && !f.noise && f.agent == sound.fired[len(sound.fired)-1].agent {
-			promised = append(promised, f)
-		}
-	}
-	web := sound.arrived["web"]
-	find := func(f fired) int { return slices.IndexFunc(web, func(a arrival) bool { return a.label == f.label }) }
-	first, last := find(promised[0]), find(promised[len(promised)-1])
-	for want, plant := range map[string]func(h *history, web []arrival){
-		"lost: " + web[last].label: func(h *history, web []arrival) { h.arrived["web"] = slices.Delete(web, last, last+1) },
-		"out of order":             func(_ *history, web []arrival) { web[first], web[last] = web[last], web[first] },
-		"duplicate without a kill": func(h *history, web []arrival) { h.arrived["web"] = append(web, web[last]) },
-		"duplicate with another id": func(h *history, web []arrival) {
-			h.arrived["web"] = append(web, arrival{"another", web[last].label, web[last].kills + 1})
-		},
-		"id used twice":     func(_ *history, web []arrival) { web[last].id = web[first].id },
-		"never fired":       func(h *history, web []arrival) { h.arrived["web"] = append(web, arrival{"another", "stranger", 0}) },
-		"not answered once": func(h *history, _ []arrival) { h.prompts = []answered{{taken: []string{"a", "b"}}} },
-		"misreported answer": func(h *history, _ []arrival) {
-			h.prompts = []answered{{taken: []string{"a"}, confirmed: []string{"b"}}}
-		},
-		"left over": func(h *history, _ []arrival) { h.leftovers = []string{"process 1"} },
-	} {
-		spoilt := sound
-		spoilt.arrived = map[string][]arrival{"web": slices.Clone(web)}
-		plant(&spoilt, spoilt.arrived["web"])
-		if found := spoilt.violations(); !slices.ContainsFunc(found, func(v string) bool { return strings.HasPrefix(v, want) }) {
-			t.Errorf("the checker missed a planted %q, and found %q", want, found)
-		}
-	}
 }

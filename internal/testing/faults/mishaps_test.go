@@ -8,7 +8,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -19,41 +18,50 @@ import (
 
 func (s *soak) killsFile() string { return s.Root + "/kills" }
 
-// causeMishaps kills the relay at random moments until calm is called. In some rounds it also damages the journal,
-// or has the config away from before a kill until after it.
-func (s *soak) causeMishaps() (calm func()) {
-	random, stop := rand.New(rand.NewPCG(*seed, 0)), make(chan struct{})
-	goOn := func() bool {
-		select {
-		case <-stop:
-			return false
-		case <-time.After(time.Duration(random.Int64N(int64(20*time.Millisecond) << random.IntN(8)))):
-			return true
-		}
+// mishaps are caused in turn, with a pause before each.
+type mishaps struct {
+	pause func()
+	round []mishap
+}
+
+type mishap struct {
+	// name is what the report counts it under.
+	name  string
+	cause func()
+}
+
+// cause returns once each has been caused, and enough is true.
+func (s *soak) cause(m mishaps, enough func() bool) {
+	for i := 0; (i < len(m.round) || !enough()) && !s.T.Failed(); i++ {
+		m.pause()
+		next := m.round[i%len(m.round)]
+		next.cause()
+		s.count(next.name)
 	}
-	var causing sync.WaitGroup
-	causing.Go(func() {
-		for round := 0; goOn(); round++ {
-			switch config := s.Dirs.ConfigFile(); round % 6 {
-			case 1:
-				s.Run("retry") // a relay has then seen that there is a config
-				s.must(os.Rename(config, config+".away"))
-				goOn()
-				s.killRelay()
-				goOn()
-				s.must(os.Rename(config+".away", config))
-				s.configsMoved++
-			case 2:
-				s.damageJournal(random)
-			default:
-				s.killRelay()
-			}
-		}
-	})
-	return func() {
-		close(stop)
-		causing.Wait()
-	}
+}
+
+// relayMishaps kill the relay of one of these machines. Some also damage its journal, or have its config away from before the kill until after it.
+func (s *soak) relayMishaps(machines []*machine, longestPause time.Duration) mishaps {
+	random := rand.New(rand.NewPCG(*seed, 0))
+	pause := func() { time.Sleep(time.Duration(random.Int64N(int64(longestPause) >> random.IntN(8)))) }
+	var turn int
+	next := func() *machine { turn++; return machines[(turn+turn/6)%len(machines)] }
+	killed := mishap{"plain kills", func() { s.killRelay(next()) }}
+	return mishaps{pause, []mishap{
+		killed,
+		{"configs moved away", func() {
+			m := next()
+			config := m.Dirs.ConfigFile()
+			m.run("retry") // a relay has then seen that there is a config
+			s.must(os.Rename(config, config+".away"))
+			pause()
+			s.killRelay(m)
+			pause()
+			s.must(os.Rename(config+".away", config))
+		}},
+		{"pages zeroed", func() { s.damageJournal(next(), random) }},
+		killed, killed, killed,
+	}}
 }
 
 // must is check for a goroutine other than the test's.
@@ -64,35 +72,48 @@ func (s *soak) must(err error) {
 }
 
 // asKill runs something that can cut deliveries short, and so excuses one duplicate of each.
-func (s *soak) asKill(cut func()) {
+func (s *soak) asKill(m *machine, cut func()) {
+	if m != s.operator {
+		cut()
+		return
+	}
 	s.Write(s.killsFile(), fmt.Sprintln(s.killsBegun.Add(1)))
 	cut()
 	s.killsEnded.Add(1)
 }
 
-func (s *soak) killRelay() {
-	if pids := relays(s.Home); len(pids) > 0 {
-		s.asKill(func() { kill(s.Home, pids) })
-	} else {
-		s.Run("status") // every agent may be waiting, with no hook to start a relay
+// killRelay leaves the next one to be started by the agents, unless there is none to kill, or the machine is one of several.
+func (s *soak) killRelay(m *machine) {
+	pids := relays(m.Home)
+	if len(pids) > 0 {
+		s.asKill(m, func() { kill(m.Home, pids) })
+		s.count("relays killed")
+	}
+	if len(pids) == 0 || len(s.hosts) > 1 {
+		m.run("status") // every agent may be waiting, with no hook to start a relay
 	}
 }
 
 // damageJournal zeroes a page while no relay runs, and returns once a relay has dealt with that.
-func (s *soak) damageJournal(random *rand.Rand) {
-	s.Run("retry") // there is then a journal
-	lock := flock.New(s.Dirs.RelayLock())
+func (s *soak) damageJournal(m *machine, random *rand.Rand) {
+	m.run("retry") // there is then a journal
+	lock := flock.New(m.Dirs.RelayLock())
 	for locked := false; !locked; locked, _ = lock.TryLock() {
-		s.asKill(func() { kill(s.Home, relays(s.Home)) })
+		s.asKill(m, func() { kill(m.Home, relays(m.Home)) })
 	}
-	s.asKill(func() {
-		s.must(errors.Join(zeroPage(s.Dirs.Journal(), random), lock.Close()))
+	s.count("relays killed")
+	s.asKill(m, func() {
+		s.must(errors.Join(zeroPage(m.Dirs.Journal(), random), lock.Close()))
 		within(func() bool {
-			s.Run("status")
-			_, err := control.Sync.Do(s.T.Context(), s.Dirs.Socket(), control.SyncRequest{Damage: "the soak zeroed a page"})
+			m.run("status")
+			_, err := control.Sync.Do(s.T.Context(), m.Dirs.Socket(), control.SyncRequest{Damage: "the soak zeroed a page"})
 			return err == nil
 		})
 	})
+	for range journal.Losses(m.Dirs.SetAside()) {
+		s.count("journals rescued")
+	}
+	s.must(os.RemoveAll(m.Dirs.SetAside()))
 }
 
 // zeroPage picks any page but one with the rows of wakes or agents, so that the checker need excuse no loss.

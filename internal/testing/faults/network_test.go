@@ -117,10 +117,17 @@ func (n *network) newSite(operator bool) (s site) {
 type machine struct {
 	*testrig.Home
 	site
+	name string
 }
 
-func (n *network) join(home *testrig.Home, name string, inviteFlags ...string) machine {
-	m := machine{home, n.newSite(len(inviteFlags) > 0)}
+// run runs wakerelay where a relay that it starts belongs.
+func (m *machine) run(args ...string) (result testrig.Result) {
+	m.do(func() { result = m.Run(args...) })
+	return result
+}
+
+func (n *network) join(name string, inviteFlags ...string) *machine {
+	m := &machine{testrig.NewHome(n.t), n.newSite(len(inviteFlags) > 0), name}
 	token := n.hub.Through(m.hubAddress, n.hub.Invite(name, inviteFlags...))
 	m.do(func() { m.Must("join", token) })
 	return m

@@ -45,7 +45,8 @@ type receivers struct {
 	read  int64
 }
 
-func (s *soak) startReceivers() {
+// startReceivers returns their part of the config.
+func (s *soak) startReceivers() string {
 	s.arrived, s.troubled = map[string][]arrival{"web": nil, "command": nil}, map[string]string{}
 	s.ids = map[string]map[string]string{"web": {}, "command": {}}
 	server := httptest.NewServer(http.HandlerFunc(s.receive))
@@ -60,8 +61,8 @@ esac
 read -r kills <%[2]s
 printf '%%s %%s\n' "$kills" "$wake" >>%[3]s`, s.Root, s.killsFile(), s.inbox))
 	common := fmt.Sprintf("format = \"json\"\ntimeout = \"5s\"\nrate_limit = 0\nconcurrency = %d\n", concurrency)
-	s.Config(noDesktop + fmt.Sprintf("[destinations.web]\ntype = \"webhook\"\npreset = \"custom\"\nurl = %q\n", server.URL) + common +
-		fmt.Sprintf("[destinations.command]\ntype = \"command\"\ncommand = [%q, \"{id}\"]\n", script) + common)
+	return fmt.Sprintf("[destinations.web]\ntype = \"webhook\"\npreset = \"custom\"\nurl = %q\n", server.URL) + common +
+		fmt.Sprintf("[destinations.command]\ntype = \"command\"\ncommand = [%q, \"{id}\"]\n", script) + common
 }
 
 func (s *soak) receive(response http.ResponseWriter, request *http.Request) {
@@ -84,15 +85,18 @@ func (s *soak) receive(response http.ResponseWriter, request *http.Request) {
 func (s *soak) admit(w wake.Wake) (trouble string) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if words := strings.Fields(w.Response); len(words) == 3 && s.troubled[w.ID] == "" {
-		s.troubled[w.ID] = words[2]
-		return words[2]
+	if words := strings.Fields(w.Response); len(words) == 4 && s.troubled[w.ID] == "" {
+		s.troubled[w.ID] = words[3]
+		return words[3]
 	}
 	s.accept("web", w, int(s.killsBegun.Load()))
 	return ""
 }
 
 func (r *receivers) accept(receiver string, w wake.Wake, kills int) {
+	if labelOf(w) == "" {
+		return
+	}
 	r.arrived[receiver] = append(r.arrived[receiver], arrival{w.ID, labelOf(w), kills})
 	r.ids[receiver][labelOf(w)] = w.ID
 }
@@ -119,9 +123,4 @@ func (s *soak) everywhere(label string) string {
 		return ""
 	}
 	return s.ids["command"][label]
-}
-
-func (s *soak) awaitEverywhere(label string) (id string) {
-	testrig.Eventually(s.T, label, func() bool { id = s.everywhere(label); return id != "" })
-	return id
 }
