@@ -58,11 +58,11 @@ func TestPersonAnswersARealAgent(t *testing.T) {
 	h.Config("[quiet]\nsame_text = '1h'")
 	h.Write(h.Project+"/.git/HEAD", "ref: refs/heads/main\n")
 
-	agent := h.StartClaude("warden")
+	agent := h.StartClaude("api")
 	notes := h.StartPane("notes", "PS1=$ ", "sh")
-	h.Tmux("set", "-g", "status-right", "", ";", "new-window", "-t", "warden", "cat", ";", "rename-window", "-t", agent.ID, "claude")
-	agentWindow := h.StartXterm("88x16+16+16", "tmux", "attach", "-t", "warden")
-	testrig.Eventually(t, "the client", func() bool { return h.Tmux("list-clients", "-t", "warden") != "" })
+	h.Tmux("set", "-g", "status-right", "", ";", "new-window", "-t", "api", "cat", ";", "rename-window", "-t", agent.ID, "claude")
+	agentWindow := h.StartXterm("88x16+16+16", "tmux", "attach", "-t", "api")
+	testrig.Eventually(t, "the client", func() bool { return h.Tmux("list-clients", "-t", "api") != "" })
 	h.StartXterm("52x10+756+118", "tmux", "attach", "-t", "notes")
 
 	agent.Say("play:ask")
@@ -120,7 +120,7 @@ func TestPersonAnswersARealAgent(t *testing.T) {
 	asked := prompt("play:ask", wake.TriggerQuestion)
 	h.Output("dunstctl", "action")
 	testrig.Eventually(t, "the agent's window and pane", func() bool {
-		return h.ActiveWindow() == agentWindow && h.Tmux("list-clients", "-t", "warden", "-F", "#{pane_id}") == agent.ID
+		return h.ActiveWindow() == agentWindow && h.Tmux("list-clients", "-t", "api", "-F", "#{pane_id}") == agent.ID
 	})
 	if settled := h.Show(asked.ID).Settled; settled != nil {
 		t.Errorf("a click answered the prompt: %+v", settled)
