@@ -40,7 +40,7 @@ deb() {
 		echo "Suggests: tmux"
 		echo "Section: utils"
 		echo "Priority: optional"
-		echo "Description: wake an orchestrator or a person when a Claude Code agent needs one"
+		echo "Description: wake an orchestrator or a person when a coding agent needs one"
 		echo " After installing, each user runs: wakerelay register-hooks"
 	} >"$root/DEBIAN/control"
 	dpkg-deb --root-owner-group -Zgzip --build "$root" "dist/wakerelay_${number}_$2.deb" >/dev/null
