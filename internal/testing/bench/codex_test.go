@@ -37,5 +37,5 @@ func BenchmarkHookStopCodex(b *testing.B) {
 		t.rest()
 	}
 	t.times["stop"] = slices.Delete(t.times["stop"], 0, min(turns-1, 1)) // The first run starts the relay.
-	t.reportRatios("stop")
+	t.reportRatios("empty", "stop")
 }

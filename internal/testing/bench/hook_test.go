@@ -76,6 +76,9 @@ func (a *agent) timeStop(name string) {
 	stop, response := a.nextTurn()
 	a.rest()
 	a.run("empty", "empty", stop)
+	a.rest()
+	a.run("floor", "floor", stop, a.env...)
+	a.rest()
 	began := a.run(name, "wakerelay-hook", stop, a.env...)
 	got := a.arrival()
 	a.note(name+"-to-webhook", got.at.Sub(began))
@@ -99,10 +102,10 @@ func BenchmarkHookStop(b *testing.B) {
 			for b.Loop() {
 				a.turns++
 				a.timeStop("stop")
-				a.run("tmux", "tmux capture-pane -p -t "+a.pane.ID, "", a.env...)
 			}
-			a.reportRatios("stop", "tmux", "other")
-			b.ReportMetric(a.percentile("stop-to-webhook", 95)/a.percentile("empty", 50), "webhook-p95-x")
+			a.reportRatios("floor", "stop", "other")
+			a.reportRatios("empty", "stop")
+			b.ReportMetric(a.percentile("stop-to-webhook", 95)/a.percentile("floor", 50), "webhook-p95/floor")
 
 			a.turns++
 			stop, _ := a.nextTurn()
@@ -129,13 +132,14 @@ func BenchmarkHookQuietEvents(b *testing.B) {
 		} {
 			a.rest()
 			a.run("empty", "empty", payload)
+			a.rest()
 			a.run(name, "wakerelay-hook", payload, a.env...)
 			if other := os.Getenv("COMPARE"); other != "" && name == "guard" {
 				a.run("other-guard", other, payload, a.env...)
 			}
 		}
 	}
-	a.reportRatios("prompt", "tool", "guard", "other-guard")
+	a.reportRatios("empty", "prompt", "tool", "guard", "other-guard")
 	if stored := len(a.Wakes()); stored != a.turns+1 {
 		b.Fatalf("%d of %d tool uses were stored", stored-1, a.turns)
 	}
@@ -150,5 +154,33 @@ func BenchmarkHookColdRelay(b *testing.B) {
 		time.Sleep(10 * time.Millisecond) // the old relay's last moments
 		a.timeStop("cold")
 	}
-	a.reportRatios("cold", "cold-to-webhook")
+	a.reportRatios("floor", "cold", "cold-to-webhook")
+}
+
+// BenchmarkHookAgainstRelease times a Stop and `status --line` in alternation with the first release's. Each has 20 agents to list.
+func BenchmarkHookAgainstRelease(b *testing.B) {
+	_, bin := testrig.Release(b)
+	old := newTrack(b, "")
+	old.Setenv("PATH", old.Path+":"+bin+":/usr/bin:/bin")
+	release, today := old.newAgent(1e5), newTrack(b, "").newAgent(1e5)
+	for _, a := range []*agent{release, today} {
+		for other := range 19 {
+			a.Hook(a.Event(fmt.Sprint(other), "Stop", testrig.Payload{"last_assistant_message": "Done."}))
+			a.arrival()
+		}
+		a.timeStop("warm-up")
+	}
+	for b.Loop() {
+		for _, a := range []*agent{release, today} {
+			a.turns++
+			a.timeStop("stop")
+			a.run("status", "wakerelay status --line", "")
+		}
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(release.percentile("stop", 50)/release.percentile("floor", 50), "released-stop/floor")
+	for _, name := range []string{"stop", "status"} {
+		b.ReportMetric(today.percentile(name, 50), name+"-ms")
+		b.ReportMetric(today.percentile(name, 50)/release.percentile(name, 50), name+"/released")
+	}
 }

@@ -40,19 +40,7 @@ func BenchmarkScaleRelay(b *testing.B) {
 	b.ReportMetric(wakes/time.Since(began).Seconds(), "wakes/s")
 	hooks.Wait()
 	pid := t.Status().RelayPID
-	relay := "/proc/" + strconv.Itoa(pid)
 	b.ReportMetric(peakMB(t.Home, pid), "relay-peak-MB")
-
-	const idle = 30 * time.Second
-	ticks := func() float64 {
-		fields := strings.Fields(t.Read(relay + "/stat"))
-		user, _ := strconv.ParseFloat(fields[13], 64)
-		system, _ := strconv.ParseFloat(fields[14], 64)
-		return user + system
-	}
-	before := ticks()
-	time.Sleep(idle)
-	b.ReportMetric((ticks()-before)/idle.Seconds(), "idle-cpu-%") // a tick is a hundredth of a second
 
 	t.timeReaders("20k")
 	t.fill(largeJournal-wakes, sample)

@@ -8,11 +8,13 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/wakerelay/wakerelay/internal/system/launch"
 	"github.com/wakerelay/wakerelay/internal/testing/testrig"
 	"github.com/wakerelay/wakerelay/wake"
 )
@@ -33,7 +35,7 @@ type arrival struct {
 func newTrack(b *testing.B, config string) *track {
 	t := &track{Home: testrig.NewBareHome(b), b: b, arrivals: make(chan arrival, 1<<15), times: map[string][]time.Duration{}}
 	t.Setenv("PATH", t.Path+":"+testrig.Root()+"/bin:/usr/bin:/bin")
-	build := exec.Command("go", "build", "-ldflags=-s -w", "-o", t.Path+"/", "./testdata/empty", "./testdata/peak")
+	build := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w", "-o", t.Path+"/", "./testdata/empty", "./testdata/floor", "./testdata/peak")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if output, err := build.CombinedOutput(); err != nil {
 		b.Fatalf("%v: %s", err, output)
@@ -51,9 +53,17 @@ func newTrack(b *testing.B, config string) *track {
 	return t
 }
 
-// run times a command line through sh -c, as Claude Code starts a hook.
+// run times a program and its arguments. It uses no shell, whose start would be in both terms of a ratio and flatter it.
 func (t *track) run(name, line, stdin string, env ...string) (began time.Time) {
-	cmd := exec.Command("/bin/sh", "-c", line)
+	argv := strings.Fields(line)
+	if !filepath.IsAbs(argv[0]) {
+		found, err := launch.LookPath(t.Env, argv[0])
+		if err != nil {
+			t.b.Fatal(err)
+		}
+		argv[0] = found
+	}
+	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Env, cmd.Dir, cmd.Stdin = append(slices.Clone(t.Env), env...), t.Project, strings.NewReader(stdin)
 	began = time.Now()
 	output, err := cmd.CombinedOutput()
@@ -90,13 +100,13 @@ func (t *track) percentile(name string, percent int) float64 {
 	return float64(sorted[(len(sorted)-1)*percent/100]) / float64(time.Millisecond)
 }
 
-// reportRatios gives each median as a multiple of the empty program's.
-func (t *track) reportRatios(names ...string) {
+// reportRatios gives each median as a multiple of the yardstick's.
+func (t *track) reportRatios(yardstick string, names ...string) {
 	t.b.ReportMetric(0, "ns/op")
-	t.b.ReportMetric(t.percentile("empty", 50), "empty-ms")
+	t.b.ReportMetric(t.percentile(yardstick, 50), yardstick+"-ms")
 	for _, name := range names {
 		if len(t.times[name]) > 0 {
-			t.b.ReportMetric(t.percentile(name, 50)/t.percentile("empty", 50), name+"-x")
+			t.b.ReportMetric(t.percentile(name, 50)/t.percentile(yardstick, 50), name+"/"+yardstick)
 		}
 	}
 }

@@ -3,79 +3,21 @@
 package released
 
 import (
-	"errors"
-	"fmt"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"testing"
-
-	"github.com/gofrs/flock"
 
 	"github.com/wakerelay/wakerelay/internal/testing/testrig"
 )
 
-const commit = "107af25de033134534f82c274a4a2be6c38cc7c2"
-
 // build is a source tree, and the folder of its programs.
 type build struct{ source, bin string }
 
-var errNoHistory = errors.New("this checkout's history lacks the released commit; `git fetch --unshallow` brings it")
-
-var buildRelease = sync.OnceValues(func() (build, error) {
-	// The dot hides the folder from tools that walk the checkout.
-	dir := filepath.Join(testrig.Root(), "bin", ".released", commit)
-	b := build{dir + "/source", dir + "/bin"}
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return b, err
-	}
-	lock := flock.New(dir + "/lock")
-	if err := lock.Lock(); err != nil {
-		return b, err
-	}
-	defer lock.Close()
-	if _, err := os.Stat(b.bin); err == nil {
-		return b, nil
-	}
-	if run(testrig.Root(), "git", "cat-file", "-e", commit) != nil {
-		return b, errNoHistory
-	}
-	for _, step := range []struct {
-		dir  string
-		argv []string
-	}{
-		{testrig.Root(), []string{"git", "archive", "--prefix=source/", "-o", dir + "/source.tar", commit}},
-		{dir, []string{"tar", "-xf", "source.tar"}},
-		// These are the flags of today's build, so the two share their compiled dependencies.
-		{b.source, []string{"go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", b.bin + ".new/", "./cmd/..."}},
-	} {
-		if err := run(step.dir, step.argv...); err != nil {
-			return b, err
-		}
-	}
-	return b, os.Rename(b.bin+".new", b.bin)
-})
-
-func run(dir string, argv ...string) error {
-	cmd := exec.Command(argv[0], argv[1:]...)
-	cmd.Dir = dir
-	if output, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("%q: %w\n%s", argv, err, output)
-	}
-	return nil
-}
-
 func builds(t *testing.T) (release, today build) {
 	t.Helper()
-	release, err := buildRelease()
-	if errors.Is(err, errNoHistory) && os.Getenv("CI") == "" {
-		t.Skip(err)
-	}
-	check(t, err)
+	release.source, release.bin = testrig.Release(t)
 	return release, build{testrig.Root(), testrig.Bin(t)}
 }
 

@@ -143,7 +143,7 @@ func TestInstallingOverTheReleaseCarriesOn(t *testing.T) {
 	h := testrig.NewBareHome(t)
 	install := func(b build) {
 		for _, program := range []string{"wakerelay", "wakerelay-hook"} {
-			check(t, run(h.Path, "cp", b.bin+"/"+program, "incoming"))
+			check(t, h.Command("cp", b.bin+"/"+program, h.Path+"/incoming").Run())
 			check(t, os.Rename(h.Path+"/incoming", h.Path+"/"+program))
 		}
 	}
