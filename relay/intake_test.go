@@ -3,6 +3,7 @@ package relay
 import (
 	"context"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/wakerelay/wakerelay/internal/fleet/control"
 	"github.com/wakerelay/wakerelay/internal/storage/spool"
 	"github.com/wakerelay/wakerelay/pane"
+	"github.com/wakerelay/wakerelay/relay/internal/agents"
 	"github.com/wakerelay/wakerelay/relay/internal/intake"
 	"github.com/wakerelay/wakerelay/wake"
 )
@@ -116,6 +118,26 @@ func TestACancelledSendIsNotCreditedWithTheNextPrompt(t *testing.T) {
 		h.isPrompted("a")
 		if by := h.record(id).Settled.By; by != "a new prompt" {
 			t.Errorf("settled by %q", by)
+		}
+	})
+}
+
+func TestAnEventThatBringsOutAFaultIsSetAsideAndHoldsUpNoOther(t *testing.T) {
+	simulate(t, "boss", func(h *harness) {
+		h.View(func() {
+			h.Apply = func(handle string, event agents.Event) {
+				if heard, ok := event.(agents.Heard); ok && heard.Wake.Response == "poison" {
+					panic("a fault")
+				}
+				h.apply(handle, event)
+			}
+		})
+		h.finishes("a", "poison")
+		h.finishes("a", "sound")
+		h.expect("boss", "sound")
+		kept, _ := filepath.Glob(h.Dirs.SetAside() + "/*.json")
+		if left := spool.List(h.Dirs); len(kept) != 1 || len(left) != 0 {
+			t.Errorf("set aside: %q; in the spool: %q", kept, left)
 		}
 	})
 }

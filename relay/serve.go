@@ -95,6 +95,7 @@ func (s *server) serve(ctx context.Context) (departure, error) {
 		return stopped, err
 	}
 	defer lock.Close()
+	s.options.log().KeepCrash()
 	s.lock = watchFile(dirs.RelayLock())
 	// Listening comes first, so that hooks stop starting relays and callers queue up.
 	listener, err := listen(dirs)

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"runtime"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -31,6 +33,17 @@ func (l Log) Printf(format string, args ...any) {
 	entry := fmt.Sprintf("%s %s[%d] %s\n", time.Now().UTC().Format(time.RFC3339), l.Source, os.Getpid(), text)
 	if l.append(entry) != nil {
 		fmt.Fprint(os.Stderr, entry)
+	}
+}
+
+// KeepCrash has the runtime's last words written to the log, for a process whose stderr nobody reads.
+func (l Log) KeepCrash() {
+	if runtime.GOOS == "windows" {
+		return // An open log could not be moved when it is full.
+	}
+	if file, err := files.Open(l.Path, os.O_WRONLY|os.O_APPEND); err == nil {
+		_ = debug.SetCrashOutput(file, debug.CrashOptions{})
+		_ = file.Close()
 	}
 }
 

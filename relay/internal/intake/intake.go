@@ -5,6 +5,7 @@
 package intake
 
 import (
+	"runtime/debug"
 	"slices"
 	"sync"
 
@@ -65,4 +66,16 @@ func (in *Intake) Between(do func()) {
 	in.reading.Lock()
 	defer in.reading.Unlock()
 	do()
+}
+
+// survive is false if do has panicked. What one agent has written stays on the disk, so a fault that it brings out
+// would otherwise end every later relay too, and hold up all other agents' wakes.
+func (in *Intake) survive(doing string, do func()) (ok bool) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			in.state.Log.Printf("panic while %s: %v %s", doing, cause, debug.Stack())
+		}
+	}()
+	do()
+	return true
 }

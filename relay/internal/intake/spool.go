@@ -51,7 +51,12 @@ func (in *Intake) Drain() (lagging []string) {
 		if event == nil {
 			continue
 		}
-		if client := clientOf(event); behind[client] || !in.state.Programs.Finish(event) {
+		client, whole := clientOf(event), true
+		if !behind[client] {
+			// If its transcript cannot be read, the event goes on without what that would add.
+			in.survive("reading the transcript of "+event.Wake.ID, func() { whole = in.state.Programs.Finish(event) })
+		}
+		if behind[client] || !whole {
 			// Whatever follows an unloaded conversation shows that its client goes on, and need not wait.
 			behind[client], lagging = behind[client] || event.Cause != spool.Unloaded, append(lagging, event.Wake.ID)
 			continue
@@ -99,17 +104,9 @@ func (b *batch) add(event *spool.Event, path string) {
 }
 
 func (in *Intake) load(path string) *spool.Event {
-	dirs := in.state.Dirs
 	event, err := spool.Load(path)
 	if errors.Is(err, spool.ErrDamaged) {
-		dir := dirs.SetAside()
-		if filepath.Dir(path) != dirs.Spool() {
-			dir = filepath.Join(filepath.Dir(path), filepath.Base(dir)) // A rename cannot leave its file system.
-		}
-		cause, kept := err, ""
-		if kept, err = files.SetAside(path, dir); err == nil {
-			in.state.Log.Printf("a spool file is %v; set aside as %s", cause, kept)
-		}
+		err = in.setAside(path, "is "+err.Error())
 	}
 	in.state.View(func() {
 		if err == nil || errors.Is(err, os.ErrNotExist) {
@@ -122,11 +119,24 @@ func (in *Intake) load(path string) *spool.Event {
 	return event
 }
 
+func (in *Intake) setAside(path, why string) error {
+	dir := in.state.Dirs.SetAside()
+	if filepath.Dir(path) != in.state.Dirs.Spool() {
+		dir = filepath.Join(filepath.Dir(path), filepath.Base(dir)) // A rename cannot leave its file system.
+	}
+	kept, err := files.SetAside(path, dir)
+	if err == nil {
+		in.state.Log.Printf("a spool file %s; set aside as %s", why, kept)
+	}
+	return err
+}
+
 // store lets deliveries start before the journal is synced, but removes the spool's files only after that.
 func (in *Intake) store(ready batch) {
+	heard := make([]bool, len(ready.events))
 	if len(ready.events) == 0 || !in.state.Change(func() {
-		for _, event := range ready.events {
-			in.hear(event)
+		for i, event := range ready.events {
+			heard[i] = in.survive("handling "+event.Wake.ID, func() { in.hear(event) })
 		}
 		in.state.LastBusy = time.Now()
 	}) {
@@ -139,8 +149,12 @@ func (in *Intake) store(ready batch) {
 			return
 		}
 	}
-	for _, path := range ready.paths {
-		if err := os.Remove(path); err != nil {
+	for i, path := range ready.paths {
+		remove := os.Remove
+		if !heard[i] {
+			remove = func(path string) error { return in.setAside(path, "could not be handled") }
+		}
+		if err := remove(path); err != nil {
 			in.state.View(func() { in.stuck[path] = err.Error() })
 		}
 	}
