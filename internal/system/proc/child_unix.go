@@ -17,5 +17,8 @@ func askGroupToEnd(leader *os.Process) error { return syscall.Kill(-leader.Pid, 
 // GroupRuns is true while anything that a Command started still runs.
 func GroupRuns(leader *os.Process) bool { return syscall.Kill(-leader.Pid, 0) == nil }
 
+// Exists is far cheaper than Lookup, but is also true of a zombie and of a pid that has been reused.
+func Exists(pid int) bool { return syscall.Kill(pid, 0) == nil }
+
 // Become replaces this process with program.
 func Become(program string) error { return syscall.Exec(program, os.Args, os.Environ()) }

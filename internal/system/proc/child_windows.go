@@ -44,5 +44,11 @@ func GroupRuns(leader *os.Process) (runs bool) {
 	return runs
 }
 
+// Exists is also true of a pid that has been reused.
+func Exists(pid int) bool {
+	_, running := Lookup(pid)
+	return running
+}
+
 // Become starts program in this process's place; the caller then exits.
 func Become(program string) error { return StartDetached(exec.Command(program, os.Args[1:]...)) }

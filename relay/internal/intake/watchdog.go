@@ -26,6 +26,7 @@ type look struct {
 // Watch is the watchdog, which finds what no event tells. It runs until ctx ends, and calls afterRound each time that it has looked.
 func (in *Intake) Watch(ctx context.Context, afterRound func()) {
 	var checked time.Time
+	var round int
 	var doubted []*agents.Agent
 	for pause := time.Duration(0); ; {
 		select {
@@ -39,7 +40,8 @@ func (in *Intake) Watch(ctx context.Context, afterRound func()) {
 		}
 		if time.Since(checked) >= WatchInterval {
 			checked = time.Now()
-			in.CheckAgents(ctx)
+			round++
+			in.checkAgents(ctx, func(living []*agents.Agent) []*agents.Agent { return dueInRound(round, living, checked) })
 			in.watchLives(ctx)
 		} else {
 			in.correct(ctx, doubted)
@@ -63,6 +65,10 @@ type finding struct {
 
 // CheckAgents lets timers run out, and looks at each living agent's process and transcript.
 func (in *Intake) CheckAgents(ctx context.Context) {
+	in.checkAgents(ctx, func(living []*agents.Agent) []*agents.Agent { return living })
+}
+
+func (in *Intake) checkAgents(ctx context.Context, pick func(living []*agents.Agent) []*agents.Agent) {
 	defer in.judgeEnds(ctx)
 	s := in.state
 	var living []*agents.Agent
@@ -75,7 +81,7 @@ func (in *Intake) CheckAgents(ctx context.Context) {
 		}
 		living = slices.DeleteFunc(s.Agents.All(), func(a *agents.Agent) bool { return !a.Living() })
 	})
-	in.correct(ctx, living)
+	in.correct(ctx, pick(living))
 }
 
 // correct examines these agents, and applies what it finds.
@@ -83,9 +89,11 @@ func (in *Intake) correct(ctx context.Context, these []*agents.Agent) {
 	s := in.state
 	var findings []finding
 	for _, a := range these {
-		if event := in.examine(ctx, a); event != nil {
-			findings = append(findings, finding{a, event})
-		}
+		in.survive("looking at "+a.Handle, func() {
+			if event := in.examine(ctx, a); event != nil {
+				findings = append(findings, finding{a, event})
+			}
+		})
 	}
 	if findings == nil {
 		return
