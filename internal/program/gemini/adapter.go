@@ -151,7 +151,10 @@ func causeOf(word string) spool.Cause {
 	case "resume":
 		return spool.Resumed
 	case "exit":
-		return spool.Exited
+		// The program also says this when its terminal has been taken away, which nobody may have asked for.
+		if findProcess().Foreground {
+			return spool.Exited
+		}
 	}
 	return ""
 }

@@ -144,3 +144,10 @@ func TestAResumedSessionKeepsItsTranscript(t *testing.T) {
 	fresh := write(t, filepath.Join(filepath.Dir(path), "session-2-339ee6c9.jsonl"), "{}\n")
 	equal(t, "transcript", resumedTranscript(fresh, "339ee6c9-c90f"), path)
 }
+
+func TestAnExitWithoutATerminalIsNobodysWish(t *testing.T) {
+	event, err := events{}.Read(strings.NewReader(`{"hook_event_name":"SessionEnd","session_id":"s","reason":"exit"}`))
+	if err != nil || event.Kind != program.SessionEnded || event.Cause != "" {
+		t.Errorf("%+v, %v", event, err)
+	}
+}
