@@ -27,7 +27,8 @@ func BenchmarkScaleIdle(b *testing.B) {
 		for i, pane := range panes {
 			session, pid := fmt.Sprint("session", i), strconv.Itoa(pane.PID)
 			transcript := t.Write(t.Dir+"/.claude/projects/p/"+session+".jsonl", fmt.Sprintf(
-				`{"type":"user","promptId":"%d","message":{"content":"Go on."}}`+"\n"+`{"type":"assistant","message":{"content":[{"type":"text","text":%q}]}}`+"\n", turn, response))
+				`{"type":"user","promptId":"%d","message":{"content":"Go on."}}`+"\n"+`{"type":"assistant","message":{"content":[{"type":"text","text":%q}]}}`+"\n", turn, response,
+			))
 			t.Write(t.Dir+"/.claude/sessions/"+pid+".json", fmt.Sprintf(`{"pid":%s,"sessionId":%q,"status":"idle","statusUpdatedAt":%d}`, pid, session, time.Now().UnixMilli()))
 			t.Hook(t.Event(session, "Stop", testrig.Payload{"prompt_id": fmt.Sprint(turn), "transcript_path": transcript, "last_assistant_message": response}),
 				append(pane.Env, "CLAUDE_CODE_ENTRYPOINT=cli", "CLAUDE_PID="+pid)...)

@@ -26,7 +26,9 @@ func TestClaudeCode(t *testing.T) {
 				Start: func(h *testrig.Home, session string) testrig.Pane { return h.StartClaude(session) },
 				Say:   testrig.Pane.Say,
 				Exit:  "/exit", Compact: "/compact", AsksPermission: "Do you want to proceed?", BadKey: "Invalid API key", Window: window,
-				DrawsLate: client == testrig.Old,
+			}
+			if client == testrig.Old {
+				driver.Say = testrig.Pane.SayUnhurried
 			}
 			conformance.Run(t, setup.Adapter(), driver)
 			conformance.RunLifecycle(t, setup.Adapter(), driver)

@@ -25,8 +25,6 @@ type Driver struct {
 	BadKey string
 	// Window is the size of the model's context window, in tokens.
 	Window int
-	// DrawsLate is true if a short turn can end before the program has drawn it.
-	DrawsLate bool
 	// PlanMode goes before a prompt that is to end in a plan, if the model cannot change to that mode by itself.
 	PlanMode string
 	// SingleChoice is true if no question takes several options.

@@ -22,7 +22,7 @@ func (p *play) finishedTurn() {
 	}
 	// A banner's title may stand in its frame.
 	text := slices.DeleteFunc(slices.Clone(w.PaneDelta), func(line string) bool { return strings.HasPrefix(line, "╭─── ") })
-	if len(text) == 0 || !hasLine(text, "play:text") && !p.DrawsLate || hasLine(text, "────") || hasLine(w.PaneDelta, "\x1b") {
+	if len(text) == 0 || !hasLine(text, "play:text") || hasLine(text, "────") || hasLine(w.PaneDelta, "\x1b") {
 		p.T.Errorf("pane delta: %q", w.PaneDelta)
 	}
 }

@@ -29,6 +29,9 @@ type Model struct {
 	// lastTextOnly is for a program that sends the prompts of failed turns again, before the new one.
 	lastTextOnly bool
 
+	// paused keeps every reply back while it is locked.
+	paused sync.RWMutex
+
 	mutex    sync.Mutex
 	scenes   map[string]gjson.Result
 	heard    []string
@@ -74,7 +77,9 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprint(w, `{"input_tokens":100}`)
 		return
 	}
+	m.paused.RLock()
 	step := m.step(request)
+	m.paused.RUnlock()
 	var released chan struct{}
 	delay := time.Duration(step.Get("delay").Float() * float64(time.Second))
 	if step.Get("held").Bool() {
