@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // Setup is the part of an adapter that knows where a program's hooks are set, and what it accepts there.
@@ -96,6 +97,18 @@ type Guarding struct {
 	On bool
 	// RuleTools are the further tools that the user's rules name. They may be globs, and in any letter case.
 	RuleTools []string
+}
+
+// Pattern is the regular expression for the tools that the hook must see before they run: ask, with which the model
+// puts a question, and those that the guard judges. Rules name tools by globs in any letter case, so for them it takes all.
+func (g Guarding) Pattern(ask string, guarded ...string) string {
+	switch {
+	case !g.On:
+		return "^" + ask + "$"
+	case len(g.RuleTools) > 0:
+		return "*"
+	}
+	return "^(" + ask + "|" + strings.Join(guarded, "|") + ")$"
 }
 
 // Hooks is what to register.

@@ -35,6 +35,17 @@ const (
 	PostCompact        = "PostCompact"
 )
 
+// The types of Notification that wakerelay acts on.
+const (
+	noticeIdle       = "idle_prompt"
+	noticeDialog     = "permission_prompt"
+	noticeForm       = "elicitation_dialog"
+	noticeFormClosed = "elicitation_response"
+)
+
+// NoticeTypes is the matcher that keeps the client from running the hook for its other notifications.
+const NoticeTypes = noticeIdle + "|" + noticeDialog + "|" + noticeForm + "|" + noticeFormClosed
+
 // maxToolInput is the most of a call's input that is read; the guard sees all of that.
 const maxToolInput = 16 << 20
 
@@ -185,13 +196,13 @@ func (p *Payload) Interruption() string {
 func (p *Payload) noticeKind() program.EventKind {
 	untyped := p.NotificationType == ""
 	switch {
-	case p.NotificationType == "idle_prompt", untyped && strings.Contains(p.Message, "waiting for your input"):
+	case p.NotificationType == noticeIdle, untyped && strings.Contains(p.Message, "waiting for your input"):
 		return program.WentIdle
-	case p.NotificationType == "permission_prompt", untyped && strings.Contains(p.Message, "needs your"):
+	case p.NotificationType == noticeDialog, untyped && strings.Contains(p.Message, "needs your"):
 		return program.DialogNoticed
-	case p.NotificationType == "elicitation_dialog":
+	case p.NotificationType == noticeForm:
 		return program.FormNoticed
-	case p.NotificationType == "elicitation_response":
+	case p.NotificationType == noticeFormClosed:
 		return program.FormClosed
 	}
 	return program.Ignored

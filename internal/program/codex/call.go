@@ -18,7 +18,7 @@ import (
 const (
 	ToolShell = "Bash"
 	ToolPatch = "apply_patch"
-	toolAsk   = "request_user_input"
+	ToolAsk   = "request_user_input"
 )
 
 // An answer in the user's own words is recorded as this option, and a note with this prefix.
@@ -33,7 +33,7 @@ func kindOf(tool string) program.CallKind {
 		return program.CallCommand
 	case ToolPatch:
 		return program.CallWrite
-	case toolAsk:
+	case ToolAsk:
 		return program.CallAsk
 	case "view_image":
 		return program.CallRead

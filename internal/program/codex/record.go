@@ -100,7 +100,7 @@ func (r record) toolUse() (kind program.CallKind, tool, subject string) {
 	case "McpToolCall", "DynamicToolCall":
 		return program.CallOther, r.body.Get("tool").Str, r.body.Get("arguments").Raw
 	case "function_call":
-		if name := r.body.Get("name").Str; name == toolAsk || name == "spawn_agent" {
+		if name := r.body.Get("name").Str; name == ToolAsk || name == "spawn_agent" {
 			return kindOf(name), name, r.body.Get("arguments").Str
 		}
 	}

@@ -225,6 +225,8 @@ func (v *programVisit) checkEntries(edit *register.Edit) {
 	case err != nil:
 		v.report(Problem, "mend the file", "%s: %v", edit.Path, err)
 		return
+	case changes.OnlyNarrowed():
+		v.report(Warning, remedy, "%s runs the hook for events that it ignores: some of %s", edit.Path, strings.Join(changes.Narrowed, ", "))
 	case !changes.None():
 		v.report(Problem, remedy, "%s: %s", edit.Path, describe(changes, v.client()))
 	case !sameProgram(programs[0], v.target.Hook):

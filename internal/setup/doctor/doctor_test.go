@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/wakerelay/wakerelay/internal/program/claude"
 	"github.com/wakerelay/wakerelay/internal/setup/doctor"
 	"github.com/wakerelay/wakerelay/internal/testing/testrig"
 )
@@ -192,4 +193,13 @@ func TestFailingDeliveriesAreReported(t *testing.T) {
 	testrig.Eventually(t, "the failure to be reported", func() bool {
 		return slices.Contains(troubles(h), "warning destination: boss: 1 failed for good")
 	})
+}
+
+func TestARegistrationThatMatchesTooMuchStillWorks(t *testing.T) {
+	h := healthy(t)
+	registered := h.Read(settingsOf(h))
+	h.Write(settingsOf(h), strings.Replace(registered, claude.NoticeTypes, "", 1))
+	expect(h, troubles(h), "warning …runs the hook for events that it ignores: some of Notification")
+	h.Write(settingsOf(h), strings.Replace(registered, claude.NoticeTypes, "idle_prompt", 1))
+	expect(h, troubles(h), "problem …out of date for this client and config: Notification")
 }

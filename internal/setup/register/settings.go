@@ -143,7 +143,16 @@ func (s *Settings) Review(setup program.Setup) program.Review {
 }
 
 // Changes names the events that an edit touched.
-type Changes struct{ Added, Updated, Removed []string }
+type Changes struct {
+	Added, Updated, Removed []string
+	// Narrowed are those of Updated that were right, except that they matched everything.
+	Narrowed []string
+}
+
+// OnlyNarrowed is true when the file worked as it was, and only ran the hook more often than it had to.
+func (c Changes) OnlyNarrowed() bool {
+	return !c.None() && len(c.Added)+len(c.Updated)+len(c.Removed) == len(c.Narrowed)
+}
 
 // None is true when the file was already right.
 func (c Changes) None() bool { return len(c.Added)+len(c.Updated)+len(c.Removed) == 0 }
@@ -172,6 +181,9 @@ func (s *Settings) Register(target Target) (Changes, error) {
 			changes.Added = append(changes.Added, e.Event)
 		} else {
 			changes.Updated = append(changes.Updated, e.Event)
+		}
+		if len(own) == 1 && (own[0].Matcher == "" || own[0].Matcher == "*") && reflect.DeepEqual(own[0].Hooks, entry.Hooks) {
+			changes.Narrowed = append(changes.Narrowed, e.Event)
 		}
 	}
 	changes.Removed = s.removeExcept(wanted)

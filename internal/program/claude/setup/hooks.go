@@ -55,7 +55,7 @@ func events(tools string) []event {
 		{name: "PermissionDenied", matcher: "*", timeout: brief, since: program.Version{2, 1, 89}},
 		{name: "PostToolUse", matcher: "*", timeout: brief},
 		{name: "PostToolUseFailure", matcher: "*", timeout: brief},
-		{name: "Notification", timeout: brief},
+		{name: "Notification", matcher: claude.NoticeTypes, timeout: brief},
 		{name: "Stop", timeout: registry.MaxDecisionTimeout + time.Minute},
 		{name: "StopFailure", timeout: brief, since: program.Version{2, 1, 78}},
 		// Newer than 2.1.240; this is the first version in which it was seen.

@@ -52,14 +52,14 @@ func (setup) SettingsFile(scope program.Scope) (string, error) {
 	return filepath.Abs(filepath.Join(codex.Home(), "hooks.json"))
 }
 
-// Hooks are the same whatever the version and the guard, because each change would cost the user's trust.
-func (setup) Hooks(program.Version, program.Guarding) program.Hooks {
+// Hooks are the same whatever the version, because the user has to trust each change.
+func (setup) Hooks(_ program.Version, guard program.Guarding) program.Hooks {
 	const brief, longestAllowed = 30, 3
 	return program.Hooks{Flags: []string{"--program", codex.Name}, Entries: []program.HookEntry{
 		{Event: codex.SessionStart, Timeout: brief},
 		{Event: codex.UserPromptSubmit, Timeout: brief},
 		// This is longer than the hook lets the guard take.
-		{Event: codex.PreToolUse, Timeout: 90},
+		{Event: codex.PreToolUse, Matcher: guard.Pattern(codex.ToolAsk, codex.ToolShell, codex.ToolPatch), Timeout: 90},
 		{Event: codex.PermissionRequest, Timeout: brief},
 		{Event: codex.PostToolUse, Timeout: brief},
 		{Event: codex.Stop, Timeout: (registry.MaxDecisionTimeout + time.Minute).Seconds()},

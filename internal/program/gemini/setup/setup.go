@@ -64,13 +64,7 @@ func userFile(name string) (path string, err error) {
 }
 
 func (setup) Hooks(_ program.Version, guard program.Guarding) program.Hooks {
-	// A matcher is a regular expression. Rules name tools by globs in any letter case, so for those the hook sees every call.
-	tools := "^" + gemini.ToolAsk + "$"
-	if guard.On && len(guard.RuleTools) > 0 {
-		tools = "*"
-	} else if guard.On {
-		tools = "^(" + gemini.ToolAsk + "|" + gemini.ToolShell + "|" + gemini.ToolWrite + "|" + gemini.ToolReplace + ")$"
-	}
+	tools := guard.Pattern(gemini.ToolAsk, gemini.ToolShell, gemini.ToolWrite, gemini.ToolReplace)
 	entry := func(event, matcher string, timeout time.Duration) program.HookEntry {
 		return program.HookEntry{Event: event, Matcher: matcher, Timeout: float64(timeout.Milliseconds())}
 	}
