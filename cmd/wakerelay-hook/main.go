@@ -1,15 +1,10 @@
 // Command wakerelay-hook is what an agent's program runs for each event. It always exits 0.
-//
-// The settings below spare each start some system calls that only a long-lived program needs.
-//
-//go:debug containermaxprocs=0
-//go:debug updatemaxprocs=0
-//go:debug decoratemappings=0
 package main
 
 import (
 	"os"
 
+	_ "github.com/wakerelay/wakerelay/cmd/wakerelay-hook/internal/stack" // for its effect alone
 	"github.com/wakerelay/wakerelay/hooks"
 	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/internal/program/claude"
