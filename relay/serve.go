@@ -130,6 +130,9 @@ func (s *server) serve(ctx context.Context) (departure, error) {
 	return why, err
 }
 
+// hookExit is about how long a hook takes to end after its knock. Its agent waits for that, so the relay leaves it the cores.
+const hookExit = 500 * time.Microsecond
+
 // loop reads the spool whenever a hook knocks, until the relay is to leave.
 func (s *server) loop(ctx context.Context, poked chan struct{}) departure {
 	again := time.NewTimer(0)
@@ -138,6 +141,7 @@ func (s *server) loop(ctx context.Context, poked chan struct{}) departure {
 		case <-ctx.Done():
 			return stopped
 		case <-poked:
+			time.Sleep(hookExit)
 		case <-again.C:
 		}
 		if _, same := s.lock.look(); !same {
