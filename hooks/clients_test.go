@@ -8,7 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/wakerelay/wakerelay/internal/storage/spool"
 	"github.com/wakerelay/wakerelay/internal/testing/testrig"
+	"github.com/wakerelay/wakerelay/registry"
 	"github.com/wakerelay/wakerelay/wake"
 )
 
@@ -110,4 +112,20 @@ func TestBackgroundTasksAreBounded(t *testing.T) {
 	s.fire("Stop", fields{"last_assistant_message": "Started.", "background_tasks": append(tasks, fields{"type": "workflow"})})
 	w := s.expect("response_complete working Started.")[0]
 	equal(t, "tasks and the first one's size", fmt.Sprint(len(w.BackgroundTasks), len(w.BackgroundTasks[0].Description)), "100 1024")
+}
+
+func TestAFrequentEventFollowsAChangeOfTheConfig(t *testing.T) {
+	s := newSession(t).inClient()
+	for i, name := range []string{"first", "first", "later"} {
+		if i != 1 {
+			s.Config(fmt.Sprintf("[[agents]]\nagent_id = %q\nfolder = %q\n", name, s.Project))
+		}
+		release := s.HoldRelay()
+		s.fire("PostToolUse", fields{"tool_name": "Read", "tool_use_id": fmt.Sprint(i)})
+		stored := spool.List(s.Dirs)
+		event, err := spool.Load(stored[len(stored)-1])
+		if release(); err != nil || event.Wake.Session.AgentID != name || event.Origin.Settings != registry.DefaultSettings() {
+			t.Errorf("event %d: %+v, %v", i, event, err)
+		}
+	}
 }

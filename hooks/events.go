@@ -155,7 +155,7 @@ func (r *recording) toolFailed() {
 	case r.Outcome == wake.ToolInterrupted:
 		w.State, r.event.Noise = "", "an interrupted tool"
 		return
-	case !slices.ContainsFunc(r.config.Relay.BlockingErrors, blocks):
+	case !slices.ContainsFunc(r.userConfig().Relay.BlockingErrors, blocks):
 		r.event.Noise = "not a blocking error"
 	}
 	// A command's description is left out, because the model words it anew for each call.

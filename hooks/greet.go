@@ -21,6 +21,7 @@ const checkLimit = 2 * time.Second
 // greet tells the person what is wrong at the start of a session. Nothing else may reach them: alerts need the relay too.
 func (h *hook) greet() {
 	var notices []string
+	h.userConfig()
 	if h.Cause != spool.Cleared && !h.client.Headless {
 		notices = h.obstacles()
 	}

@@ -1,7 +1,6 @@
 package hooks
 
 import (
-	"context"
 	"slices"
 	"time"
 
@@ -20,7 +19,10 @@ type look struct {
 	// hidden is true while the pane shows something else than this agent.
 	hidden bool
 	ref    pane.Ref
-	done   chan struct{}
+	// depth is how many lines of scrollback were asked for. await is nil unless the call is under way.
+	started bool
+	depth   int
+	await   pane.Pending
 
 	captured bool
 	capture  pane.Capture
@@ -33,6 +35,27 @@ func (h *hook) newLook() *look {
 		l.ref, l.inPane = pane.FromEnv(h.client.Process)
 	}
 	return l
+}
+
+// lookEarly starts the call before the config is read, because the multiplexer takes longer than all else.
+func (h *hook) lookEarly() {
+	h.early = h.newLook()
+	h.early.startAt(registry.DefaultSettings().PaneCaptureLines)
+}
+
+// takeLook is the early look if there is one, unless the config has turned out to want more lines.
+func (h *hook) takeLook() *look {
+	early := h.early
+	if early == nil || !h.wantsPane() {
+		return h.newLook()
+	}
+	if h.early = nil; early.depth < h.deepestCapture() {
+		deeper := h.newLook()
+		deeper.start()
+		early.finish()
+		return deeper
+	}
+	return early
 }
 
 // wantsPane is true for an event that is likely to be routed.
@@ -51,44 +74,31 @@ func (h *hook) wantsPane() bool {
 }
 
 func (l *look) start() {
-	if !l.inPane || l.hidden || l.done != nil {
-		return
+	if l.inPane && !l.started {
+		l.startAt(l.hook.deepestCapture())
 	}
-	l.done = make(chan struct{})
-	ref := l.ref
-	go func() {
-		defer close(l.done)
-		defer l.hook.survive()
-		ctx, cancel := context.WithTimeout(context.Background(), captureLimit)
-		defer cancel()
-		capture, err := ref.Capture(ctx, l.hook.deepestCapture())
-		if err != nil {
-			l.hook.log.Printf("no pane data: %v", err)
-			return
-		}
-		l.capture, l.captured, l.lines = capture, true, l.hook.adapter.Terminal.Lines(capture)
-	}()
 }
 
-// pending is true while the multiplexer has yet to answer.
-func (l *look) pending() bool {
-	select {
-	case <-l.done:
-		return false
-	default:
-		return l.done != nil
+func (l *look) startAt(depth int) {
+	if l.depth = depth; l.inPane && !l.hidden {
+		l.started, l.await = true, l.ref.BeginCapture(depth)
 	}
 }
+
+// pending is true until the multiplexer's answer has been read.
+func (l *look) pending() bool { return l.await != nil }
 
 // finish waits for a call that was started.
 func (l *look) finish() {
-	if l.done == nil {
+	if !l.pending() {
 		return
 	}
-	<-l.done
-	if l.captured {
-		l.ref = l.capture.Ref
+	capture, err := l.await(captureLimit)
+	if l.await = nil; err != nil {
+		l.hook.log.Printf("no pane data: %v", err)
+		return
 	}
+	l.ref, l.capture, l.captured, l.lines = capture.Ref, capture, true, l.hook.adapter.Terminal.Lines(capture)
 }
 
 // screen waits for the capture and reads it. Without a capture it shows nothing.
@@ -101,7 +111,7 @@ func (l *look) screen() program.Screen {
 func (h *hook) deepestCapture() int {
 	settings, _ := h.settingsOf(registry.Agent{})
 	depth := settings.PaneCaptureLines
-	for _, agent := range h.config.Agents {
+	for _, agent := range h.userConfig().Agents {
 		if len(agent.HookSettings) > 0 {
 			settings, _ = h.settingsOf(agent)
 			depth = max(depth, settings.PaneCaptureLines)
@@ -117,6 +127,7 @@ func (r *recording) addPane() (remember func()) {
 		return func() {}
 	}
 	r.look.start()
+	previous := r.store.Lines() // while the multiplexer works
 	r.look.finish()
 	if !r.look.captured {
 		return func() {}
@@ -131,7 +142,6 @@ func (r *recording) addPane() (remember func()) {
 	}
 	settings := r.event.Origin.Settings
 	lines := r.look.lines[max(len(r.look.lines)-settings.PaneCaptureLines, 0):]
-	previous, remember := r.store.SwapLines(lines)
 	if w.Repeat {
 		previous = lines
 	}
@@ -149,5 +159,5 @@ func (r *recording) addPane() (remember func()) {
 	if r.event.Held || w.Repeat || r.Kind == program.SessionEnded {
 		return func() {}
 	}
-	return remember
+	return func() { r.store.SaveLines(lines) }
 }

@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/internal/storage/session"
 	"github.com/wakerelay/wakerelay/internal/storage/spool"
 	"github.com/wakerelay/wakerelay/internal/system/proc"
-	"github.com/wakerelay/wakerelay/registry"
 )
 
 // This file follows an agent's pane and names while its conversation, its process or its tmux session changes.
@@ -94,30 +92,5 @@ func (h *hook) withMemory(sessionID string, client proc.ID, use func(*session.St
 	}
 	if err != nil {
 		h.log.Printf("%v", err)
-	}
-}
-
-// identify sets what depends on the pane's session name.
-func (r *recording) identify() {
-	who, origin := &r.event.Wake.Session, &r.event.Origin
-	if ref := r.memory.Pane; ref != nil {
-		origin.Pane, origin.Viewer = ref, r.memory.Viewer
-		who.Multiplexer, who.TmuxSessionName, who.Window, who.Pane = ref.Kind, ref.Session, ref.Window, ref.ID
-	}
-	who.AgentID, origin.Named = r.name, r.name != ""
-	agent := r.config.AgentFor(*who)
-	listed := func(other registry.Agent) bool { return other.AgentID == agent.AgentID }
-	if atHome := *who; r.memory.Home != who.TmuxSessionName && !slices.ContainsFunc(r.config.Agents, listed) {
-		// An agent keeps its name when its session is renamed or its pane is moved, unless the config names the new place.
-		atHome.TmuxSessionName = cmp.Or(r.memory.Home, who.TmuxSessionName)
-		agent = r.config.AgentFor(atHome)
-	}
-	who.AgentID = cmp.Or(r.name, agent.AgentID)
-	if r.client.Teammate != "" {
-		who.AgentID, origin.Named = who.AgentID+"-"+r.client.Teammate, true
-	}
-	var err error
-	if origin.Settings, err = r.settingsOf(agent); err != nil {
-		r.log.Printf("%v", err)
 	}
 }

@@ -35,7 +35,7 @@ type recording struct {
 
 // record stores the event, unless it is a repeat.
 func (h *hook) record() *waiting {
-	r := &recording{hook: h, look: h.newLook()}
+	r := &recording{hook: h, look: h.takeLook()}
 	if h.wantsPane() {
 		r.look.start() // runs beside all that follows
 	}
@@ -121,7 +121,7 @@ func (r *recording) saveMemory() {
 	}
 }
 
-// emit puts an event in the spool, by way of its draft if it has one, and pokes the relay.
+// emit puts an event in the spool, by way of its draft if it has one.
 func (h *hook) emit(event *spool.Event, draft *spool.Draft) (spool.Stored, bool) {
 	stored, err := draft.Finish(h.dirs, event)
 	if err != nil {
@@ -131,10 +131,19 @@ func (h *hook) emit(event *spool.Event, draft *spool.Draft) (spool.Stored, bool)
 	if stored.Trouble != nil {
 		h.log.Printf("stored in %s instead: %v", h.dirs.Overflow(), stored.Trouble)
 	}
+	h.unannounced = true
+	return stored, true
+}
+
+// poke comes last, because the relay that it wakes would take a core from the hook's remaining work.
+func (h *hook) poke() {
+	if !h.unannounced {
+		return
+	}
+	h.unannounced = false
 	if err := launch.Poke(h.dirs, h.programs); err != nil {
 		h.log.Printf("starting the relay: %v", err)
 	}
-	return stored, true
 }
 
 // describe fills in who the agent is, and its settings.
@@ -155,10 +164,6 @@ func (r *recording) describe() {
 		origin.Shared, origin.Control, origin.Env = true, r.client.Control, spool.SharedDisplayEnv()
 	}
 	r.identify()
-}
-
-func (h *hook) settingsOf(agent registry.Agent) (registry.Settings, error) {
-	return registry.Resolve(append(h.config.Layers(agent, h.project), registry.Layer{Source: "flags", Values: h.flags})...)
 }
 
 // announce makes the event a wake, with its trigger's default status and noise.

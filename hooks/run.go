@@ -15,6 +15,7 @@ import (
 	"github.com/wakerelay/wakerelay/internal/guard"
 	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/internal/storage/spool"
+	"github.com/wakerelay/wakerelay/internal/system/files"
 	"github.com/wakerelay/wakerelay/internal/system/install"
 	"github.com/wakerelay/wakerelay/internal/system/logfile"
 	"github.com/wakerelay/wakerelay/internal/system/paths"
@@ -40,9 +41,15 @@ type hook struct {
 	limit    *time.Timer
 	flags    registry.Overrides
 	client   program.Client
-	config   *registry.Config
 	project  *registry.Project
 	verdict  guard.Verdict
+	// config is nil until userConfig has read it. configStamp is the file's from before that.
+	config      *registry.Config
+	configStamp string
+	// early is the look that was started before the config was read, until an event takes it.
+	early *look
+	// unannounced is true while the relay has yet to be told of a stored event.
+	unannounced bool
 	// name is the agent_id that the environment gives, if any.
 	name               string
 	nameErr, configErr error
@@ -135,11 +142,19 @@ func (h *hook) handle() {
 	if h.Cwd == "" {
 		h.Cwd, _ = os.Getwd()
 	}
+	early := !off && h.wantsPane()
+	if early {
+		h.client = h.adapter.Events.Client(h.Event)
+		h.lookEarly()
+	}
 	h.configure()
 	if off || !h.concernsUs() {
 		return
 	}
-	h.client = h.adapter.Events.Client(h.Event)
+	if !early {
+		h.client = h.adapter.Events.Client(h.Event)
+	}
+	defer h.poke()
 	if h.client.Headless && program.SwitchedOn("WAKERELAY_CHILD") {
 		return
 	}
@@ -152,6 +167,7 @@ func (h *hook) handle() {
 		h.Event = own
 	}
 	if wait := h.record(); wait != nil {
+		h.poke()
 		h.await(wait)
 	}
 	if h.Kind == program.SessionBegan && h.Cause == spool.Compacted {
@@ -160,20 +176,20 @@ func (h *hook) handle() {
 	}
 }
 
-// configure loads the config, and lets the guard speak at once: its verdict must not depend on storing a wake.
+// configure finds the project, and lets the guard speak at once: its verdict must not depend on storing a wake.
 func (h *hook) configure() {
-	setup := guard.Setup{Dirs: h.dirs, Log: h.log}
-	setup.Config, setup.ConfigErr = registry.Load(h.dirs.ConfigFile())
-	setup.Project, setup.ProjectErr = registry.LoadProject(h.Cwd)
-	h.config, h.project = setup.Config, setup.Project
-	for _, err := range []error{setup.ConfigErr, setup.ProjectErr} {
-		if err != nil {
-			h.log.Printf("%v", err)
-		}
-	}
-	h.configErr = setup.ConfigErr
+	h.configStamp = files.Stamp(h.dirs.ConfigFile())
 	h.name, h.nameErr = givenName()
-	if h.Kind == program.CallProposed && h.adapter.Can.DenyCalls && guard.Active(setup) {
+	setup := guard.Setup{Dirs: h.dirs, Log: h.log}
+	if setup.Project, setup.ProjectErr = registry.LoadProject(h.Cwd); setup.ProjectErr != nil {
+		h.log.Printf("%v", setup.ProjectErr)
+	}
+	h.project = setup.Project
+	if h.Kind != program.CallProposed || !h.adapter.Can.DenyCalls {
+		return
+	}
+	setup.Config = h.userConfig()
+	if setup.ConfigErr = h.configErr; guard.Active(setup) {
 		h.limit.Reset(guardLimit)
 		h.runGuard(setup)
 		h.limit.Reset(workLimit)

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"os/exec"
 	"strings"
+	"sync"
+	"time"
 
 	"github.com/wakerelay/wakerelay/internal/system/proc"
 	"github.com/wakerelay/wakerelay/internal/text/plain"
@@ -48,14 +50,36 @@ const (
 
 // Capture reads the visible rows and up to lines of scrollback. Its Ref is usable even after an error.
 func (r Ref) Capture(ctx context.Context, lines int) (Capture, error) {
-	if err := r.findProgram(); err != nil {
+	if err := cmp.Or(r.findProgram(), ctx.Err()); err != nil {
 		return Capture{Ref: r}, err
 	}
 	if r.Kind == Zellij {
 		styled, err := r.zellijDump(ctx, lines)
 		return Capture{Ref: r, Styled: styled}, err
 	}
-	return r.tmuxCapture(ctx, max(lines, 0))
+	limit := time.Hour
+	if deadline, set := ctx.Deadline(); set {
+		limit = time.Until(deadline)
+	}
+	return r.beginTmuxCapture(lines)(limit)
+}
+
+// Pending is a capture under way. It must be called once, and then waits for at most limit.
+type Pending func(limit time.Duration) (Capture, error)
+
+// BeginCapture is Capture for a caller that has other work to do meanwhile.
+func (r Ref) BeginCapture(lines int) Pending {
+	if r.Kind == Tmux && r.findProgram() == nil {
+		return r.beginTmuxCapture(lines)
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	result := sync.OnceValues(func() (Capture, error) { return r.Capture(ctx, lines) })
+	go func() { _, _ = result() }()
+	return func(limit time.Duration) (Capture, error) {
+		defer cancel()
+		defer time.AfterFunc(limit, cancel).Stop()
+		return result()
+	}
 }
 
 // Paste leaves copy mode and sends text, without its control characters, as one bracketed paste.

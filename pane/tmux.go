@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/wakerelay/wakerelay/internal/system/proc"
 )
@@ -27,16 +28,19 @@ func (r Ref) tmux(ctx context.Context, stdin string, args ...string) (string, er
 	return r.output(ctx, cmd)
 }
 
-func (r Ref) tmuxCapture(ctx context.Context, lines int) (Capture, error) {
+func (r Ref) beginTmuxCapture(lines int) Pending {
 	end := "end-" + strconv.FormatUint(rand.Uint64(), 36) // no row of the pane can pass for it
-	output, said, err := proc.Output(ctx, end, r.Program, "-u", "-S", r.Socket,
-		"display-message", "-p", "-t", r.ID, fmt.Sprintf(tmuxFacts, r.ID), ";",
-		"capture-pane", "-p", "-e", "-t", r.ID, "-S", strconv.Itoa(-lines), ";",
+	await := proc.Begin(end, r.Program, "-u", "-S", r.Socket,
+		"display-message", "-p", "-t", r.ID, strings.Replace(tmuxFacts, "%s", r.ID, 1), ";",
+		"capture-pane", "-p", "-e", "-t", r.ID, "-S", strconv.Itoa(-max(lines, 0)), ";",
 		"display-message", "-p", end)
-	if err != nil {
-		return Capture{Ref: r}, r.failure(err, said)
+	return func(limit time.Duration) (Capture, error) {
+		output, said, err := await(limit)
+		if err != nil {
+			return Capture{Ref: r}, r.failure(err, said)
+		}
+		return r.parseTmux(string(output))
 	}
-	return r.parseTmux(string(output))
 }
 
 func (r Ref) parseTmux(output string) (Capture, error) {

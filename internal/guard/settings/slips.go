@@ -19,10 +19,7 @@ type List struct {
 
 // Meant is what a slip in entry stands for, or nil if entry means what it says.
 func (l List) Meant(entry string) []string {
-	isPlain := !strings.ContainsFunc(entry, func(r rune) bool {
-		return r != '.' && r != '_' && r != '*' && r != '-' && !unicode.IsLower(r) && !unicode.IsDigit(r)
-	})
-	if isPlain {
+	if isPlain(entry) {
 		return nil
 	}
 	meant := l.meaning(entry)
@@ -30,6 +27,21 @@ func (l List) Meant(entry string) []string {
 		return nil
 	}
 	return meant
+}
+
+// isPlain is true of the default entries and their like, which every hook would otherwise search for slips.
+func isPlain(entry string) bool {
+	inBraces := false
+	for _, r := range entry {
+		switch {
+		case r == '{' || r == '}':
+			inBraces = r == '{'
+		case r == ',' && inBraces, strings.ContainsRune("._*-!", r), unicode.IsLower(r), unicode.IsDigit(r):
+		default:
+			return false
+		}
+	}
+	return true
 }
 
 // Mend adds what was meant after each entry with a slip. The entry stays, in case it was no slip.

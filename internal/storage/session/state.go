@@ -4,6 +4,7 @@ package session
 import (
 	"github.com/wakerelay/wakerelay/internal/system/proc"
 	"github.com/wakerelay/wakerelay/pane"
+	"github.com/wakerelay/wakerelay/registry"
 	"github.com/wakerelay/wakerelay/wake"
 )
 
@@ -22,6 +23,8 @@ type State struct {
 	// Home is the multiplexer's session in which the agent was first seen, and Name the one that its environment gave it.
 	Home string `json:"home,omitempty"`
 	Name string `json:"name,omitempty"`
+	// Naming spares the frequent events a reading of the config.
+	Naming Naming `json:"naming,omitzero"`
 	// Viewer is the process in the pane, if the conversation has moved from there to this client. Its own state is then Moved.
 	Viewer proc.ID `json:"viewer,omitzero"`
 	Moved  bool    `json:"moved,omitempty"`
@@ -41,6 +44,13 @@ type State struct {
 	PromptCount int      `json:"prompt_count,omitempty"`
 	PromptedAt  int64    `json:"prompted_at,omitempty"`
 	Seen        []Seen   `json:"seen"`
+}
+
+// Naming is what the config makes of an agent. Key sums up all that it was worked out from.
+type Naming struct {
+	Key      string            `json:"key"`
+	AgentID  string            `json:"agent_id"`
+	Settings registry.Settings `json:"settings"`
 }
 
 // Turn is about the newest prompt that was submitted.

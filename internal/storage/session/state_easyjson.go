@@ -8,6 +8,7 @@ import (
 	jwriter "github.com/mailru/easyjson/jwriter"
 	proc "github.com/wakerelay/wakerelay/internal/system/proc"
 	pane "github.com/wakerelay/wakerelay/pane"
+	registry "github.com/wakerelay/wakerelay/registry"
 	wake "github.com/wakerelay/wakerelay/wake"
 )
 
@@ -57,6 +58,8 @@ func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession(in 
 			out.Home = string(in.String())
 		case "name":
 			out.Name = string(in.String())
+		case "naming":
+			easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession1(in, &out.Naming)
 		case "viewer":
 			easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalSystemProc(in, &out.Viewer)
 		case "moved":
@@ -70,9 +73,9 @@ func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession(in 
 		case "last_id":
 			out.LastID = string(in.String())
 		case "turn":
-			easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession1(in, &out.Turn)
+			easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession2(in, &out.Turn)
 		case "stop":
-			easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession2(in, &out.End)
+			easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession3(in, &out.End)
 		case "window_size":
 			out.WindowSize = int(in.Int())
 		case "compaction":
@@ -94,7 +97,7 @@ func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession(in 
 				}
 				for !in.IsDelim(']') {
 					var v1 Prompt
-					easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession3(in, &v1)
+					easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession4(in, &v1)
 					out.Prompts = append(out.Prompts, v1)
 					in.WantComma()
 				}
@@ -121,7 +124,7 @@ func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession(in 
 				}
 				for !in.IsDelim(']') {
 					var v2 Seen
-					easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession4(in, &v2)
+					easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession5(in, &v2)
 					out.Seen = append(out.Seen, v2)
 					in.WantComma()
 				}
@@ -172,6 +175,11 @@ func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalStorageSession(out
 		out.String(string(in.Name))
 	}
 	{
+		const prefix string = ",\"naming\":"
+		out.RawString(prefix)
+		easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalStorageSession1(out, in.Naming)
+	}
+	{
 		const prefix string = ",\"viewer\":"
 		out.RawString(prefix)
 		easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalSystemProc(out, in.Viewer)
@@ -204,12 +212,12 @@ func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalStorageSession(out
 	{
 		const prefix string = ",\"turn\":"
 		out.RawString(prefix)
-		easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalStorageSession1(out, in.Turn)
+		easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalStorageSession2(out, in.Turn)
 	}
 	{
 		const prefix string = ",\"stop\":"
 		out.RawString(prefix)
-		easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalStorageSession2(out, in.End)
+		easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalStorageSession3(out, in.End)
 	}
 	if in.WindowSize != 0 {
 		const prefix string = ",\"window_size\":"
@@ -230,7 +238,7 @@ func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalStorageSession(out
 				if v3 > 0 {
 					out.RawByte(',')
 				}
-				easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalStorageSession3(out, v4)
+				easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalStorageSession4(out, v4)
 			}
 			out.RawByte(']')
 		}
@@ -256,7 +264,7 @@ func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalStorageSession(out
 				if v5 > 0 {
 					out.RawByte(',')
 				}
-				easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalStorageSession4(out, v6)
+				easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalStorageSession5(out, v6)
 			}
 			out.RawByte(']')
 		}
@@ -273,7 +281,7 @@ func (v State) MarshalEasyJSON(w *jwriter.Writer) {
 func (v *State) UnmarshalEasyJSON(l *jlexer.Lexer) {
 	easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession(l, v)
 }
-func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession4(in *jlexer.Lexer, out *Seen) {
+func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession5(in *jlexer.Lexer, out *Seen) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
 		if isTopLevel {
@@ -308,7 +316,7 @@ func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession4(in
 		in.Consumed()
 	}
 }
-func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalStorageSession4(out *jwriter.Writer, in Seen) {
+func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalStorageSession5(out *jwriter.Writer, in Seen) {
 	out.RawByte('{')
 	first := true
 	_ = first
@@ -329,7 +337,7 @@ func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalStorageSession4(ou
 	}
 	out.RawByte('}')
 }
-func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession3(in *jlexer.Lexer, out *Prompt) {
+func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession4(in *jlexer.Lexer, out *Prompt) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
 		if isTopLevel {
@@ -374,7 +382,7 @@ func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession3(in
 		in.Consumed()
 	}
 }
-func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalStorageSession3(out *jwriter.Writer, in Prompt) {
+func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalStorageSession4(out *jwriter.Writer, in Prompt) {
 	out.RawByte('{')
 	first := true
 	_ = first
@@ -420,7 +428,7 @@ func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalStorageSession3(ou
 	}
 	out.RawByte('}')
 }
-func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession2(in *jlexer.Lexer, out *End) {
+func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession3(in *jlexer.Lexer, out *End) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
 		if isTopLevel {
@@ -455,7 +463,7 @@ func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession2(in
 		in.Consumed()
 	}
 }
-func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalStorageSession2(out *jwriter.Writer, in End) {
+func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalStorageSession3(out *jwriter.Writer, in End) {
 	out.RawByte('{')
 	first := true
 	_ = first
@@ -487,7 +495,7 @@ func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalStorageSession2(ou
 	}
 	out.RawByte('}')
 }
-func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession1(in *jlexer.Lexer, out *Turn) {
+func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession2(in *jlexer.Lexer, out *Turn) {
 	isTopLevel := in.IsStart()
 	if in.IsNull() {
 		if isTopLevel {
@@ -534,7 +542,7 @@ func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession1(in
 		in.Consumed()
 	}
 }
-func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalStorageSession1(out *jwriter.Writer, in Turn) {
+func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalStorageSession2(out *jwriter.Writer, in Turn) {
 	out.RawByte('{')
 	first := true
 	_ = first
@@ -659,6 +667,177 @@ func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayWake(out *jwriter.Writer, 
 		const prefix string = ",\"duration_ms\":"
 		out.RawString(prefix)
 		out.Int64(int64(in.DurationMS))
+	}
+	out.RawByte('}')
+}
+func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayInternalStorageSession1(in *jlexer.Lexer, out *Naming) {
+	isTopLevel := in.IsStart()
+	if in.IsNull() {
+		if isTopLevel {
+			in.Consumed()
+		}
+		in.Skip()
+		return
+	}
+	in.Delim('{')
+	for !in.IsDelim('}') {
+		key := in.UnsafeString()
+		in.WantColon()
+		if in.IsNull() {
+			in.Skip()
+			in.WantComma()
+			continue
+		}
+		switch key {
+		case "key":
+			out.Key = string(in.String())
+		case "agent_id":
+			out.AgentID = string(in.String())
+		case "settings":
+			easyjsonBd887cf1DecodeGithubComWakerelayWakerelayRegistry(in, &out.Settings)
+		default:
+			in.SkipRecursive()
+		}
+		in.WantComma()
+	}
+	in.Delim('}')
+	if isTopLevel {
+		in.Consumed()
+	}
+}
+func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayInternalStorageSession1(out *jwriter.Writer, in Naming) {
+	out.RawByte('{')
+	first := true
+	_ = first
+	{
+		const prefix string = ",\"key\":"
+		out.RawString(prefix[1:])
+		out.String(string(in.Key))
+	}
+	{
+		const prefix string = ",\"agent_id\":"
+		out.RawString(prefix)
+		out.String(string(in.AgentID))
+	}
+	{
+		const prefix string = ",\"settings\":"
+		out.RawString(prefix)
+		easyjsonBd887cf1EncodeGithubComWakerelayWakerelayRegistry(out, in.Settings)
+	}
+	out.RawByte('}')
+}
+func easyjsonBd887cf1DecodeGithubComWakerelayWakerelayRegistry(in *jlexer.Lexer, out *registry.Settings) {
+	isTopLevel := in.IsStart()
+	if in.IsNull() {
+		if isTopLevel {
+			in.Consumed()
+		}
+		in.Skip()
+		return
+	}
+	in.Delim('{')
+	for !in.IsDelim('}') {
+		key := in.UnsafeString()
+		in.WantColon()
+		if in.IsNull() {
+			in.Skip()
+			in.WantComma()
+			continue
+		}
+		switch key {
+		case "language":
+			out.Language = string(in.String())
+		case "pane_capture_lines":
+			out.PaneCaptureLines = int(in.Int())
+		case "min_context_lines":
+			out.MinContextLines = int(in.Int())
+		case "transcript_extract_chars":
+			out.TranscriptExtractChars = int(in.Int())
+		case "context_pressure_threshold":
+			out.ContextPressureThreshold = int(in.Int())
+		case "context_window_size":
+			out.ContextWindowSize = int(in.Int())
+		case "hook_mode":
+			out.HookMode = string(in.String())
+		case "dedup_mode":
+			out.DedupMode = string(in.String())
+		case "decision_timeout":
+			if data := in.UnsafeBytes(); in.Ok() {
+				in.AddError((out.DecisionTimeout).UnmarshalText(data))
+			}
+		case "stall_after":
+			if data := in.UnsafeBytes(); in.Ok() {
+				in.AddError((out.StallAfter).UnmarshalText(data))
+			}
+		default:
+			in.SkipRecursive()
+		}
+		in.WantComma()
+	}
+	in.Delim('}')
+	if isTopLevel {
+		in.Consumed()
+	}
+}
+func easyjsonBd887cf1EncodeGithubComWakerelayWakerelayRegistry(out *jwriter.Writer, in registry.Settings) {
+	out.RawByte('{')
+	first := true
+	_ = first
+	if in.Language != "" {
+		const prefix string = ",\"language\":"
+		first = false
+		out.RawString(prefix[1:])
+		out.String(string(in.Language))
+	}
+	{
+		const prefix string = ",\"pane_capture_lines\":"
+		if first {
+			first = false
+			out.RawString(prefix[1:])
+		} else {
+			out.RawString(prefix)
+		}
+		out.Int(int(in.PaneCaptureLines))
+	}
+	{
+		const prefix string = ",\"min_context_lines\":"
+		out.RawString(prefix)
+		out.Int(int(in.MinContextLines))
+	}
+	{
+		const prefix string = ",\"transcript_extract_chars\":"
+		out.RawString(prefix)
+		out.Int(int(in.TranscriptExtractChars))
+	}
+	{
+		const prefix string = ",\"context_pressure_threshold\":"
+		out.RawString(prefix)
+		out.Int(int(in.ContextPressureThreshold))
+	}
+	{
+		const prefix string = ",\"context_window_size\":"
+		out.RawString(prefix)
+		out.Int(int(in.ContextWindowSize))
+	}
+	{
+		const prefix string = ",\"hook_mode\":"
+		out.RawString(prefix)
+		out.String(string(in.HookMode))
+	}
+	{
+		const prefix string = ",\"dedup_mode\":"
+		out.RawString(prefix)
+		out.String(string(in.DedupMode))
+	}
+	{
+		const prefix string = ",\"decision_timeout\":"
+		out.RawString(prefix)
+		out.RawText((in.DecisionTimeout).MarshalText())
+	}
+	{
+		const prefix string = ",\"stall_after\":"
+		out.RawString(prefix)
+		out.RawText((in.StallAfter).MarshalText())
 	}
 	out.RawByte('}')
 }

@@ -187,22 +187,26 @@ func (s *Store) Save(m *State, doneKey string) error {
 	return nil
 }
 
-// SwapLines remembers the pane as this wake saw it, and returns it as the last one did.
-func (s *Store) SwapLines(lines []string) (previous []string, commit func()) {
+// Lines is the pane as the last wake saw it.
+func (s *Store) Lines() []string {
 	data, _ := os.ReadFile(s.base + ".pane")
-	if len(data) > 0 {
-		previous = strings.Split(string(data), "\n")
+	if len(data) == 0 {
+		return nil
 	}
-	return previous, func() {
-		// Not O_TRUNC: ext4 flushes a file that was emptied and rewritten when it is closed.
-		file, err := files.Open(s.base+".pane", os.O_WRONLY)
-		if err != nil {
-			return // the next delta is then only longer
-		}
-		defer file.Close()
-		if n, err := file.WriteString(strings.Join(lines, "\n")); err == nil && n < len(data) {
-			_ = file.Truncate(int64(n))
-		}
+	return strings.Split(string(data), "\n")
+}
+
+// SaveLines remembers the pane as this wake saw it. If it cannot, the next delta is only longer.
+func (s *Store) SaveLines(lines []string) {
+	// Not O_TRUNC: ext4 flushes a file that was emptied and rewritten when it is closed.
+	file, err := files.Open(s.base+".pane", os.O_WRONLY)
+	if err != nil {
+		return
+	}
+	defer file.Close()
+	n, err := file.WriteString(strings.Join(lines, "\n"))
+	if info, statErr := file.Stat(); err == nil && statErr == nil && int64(n) < info.Size() {
+		_ = file.Truncate(int64(n))
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strconv"
 	"time"
 	"unicode/utf8"
 
@@ -39,6 +40,15 @@ func FirstLineNotUTF8(text []byte) int {
 		}
 	}
 	return 0
+}
+
+// Stamp changes whenever a file is saved, and is empty while there is none.
+func Stamp(path string) string {
+	info, err := os.Stat(path)
+	if err != nil {
+		return ""
+	}
+	return strconv.FormatInt(info.ModTime().UnixNano(), 10) + " " + strconv.FormatInt(info.Size(), 10)
 }
 
 // Open opens a private file, making its folders only when they turn out to be missing.

@@ -7,6 +7,9 @@ import (
 	"time"
 )
 
+// Awaited is a program that Begin has started. It must be called once.
+type Awaited func(limit time.Duration) (stdout, stderr []byte, err error)
+
 // Command is exec.CommandContext for a program that may hang or leave children:
 // when ctx ends, its whole process group is killed, and no inherited pipe keeps Wait from returning.
 func Command(ctx context.Context, name string, args ...string) *exec.Cmd {

@@ -4,15 +4,25 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"time"
 )
 
-// Output runs a program that ends in a moment, until ctx ends, and leaves off its lastLine. A failure returns what the program said.
-func Output(ctx context.Context, lastLine, program string, args ...string) (stdout, stderr []byte, err error) {
-	var said bytes.Buffer
+// Begin starts a program that ends in a moment, and the result waits for its output, for at most limit, and leaves off its lastLine.
+func Begin(lastLine, program string, args ...string) Awaited {
+	ctx, cancel := context.WithCancel(context.Background())
+	var out, said bytes.Buffer
 	cmd := Command(ctx, program, args...)
-	cmd.Stderr = &said
-	if stdout, err = cmd.Output(); err != nil {
-		return nil, said.Bytes(), cmp.Or(ctx.Err(), err)
+	cmd.Stdout, cmd.Stderr = &out, &said
+	err := cmd.Start()
+	return func(limit time.Duration) (stdout, stderr []byte, _ error) {
+		defer cancel()
+		defer time.AfterFunc(limit, cancel).Stop()
+		if err == nil {
+			err = cmd.Wait()
+		}
+		if err != nil {
+			return nil, said.Bytes(), cmp.Or(ctx.Err(), err)
+		}
+		return bytes.TrimSuffix(out.Bytes(), []byte(lastLine+"\n")), nil, nil
 	}
-	return bytes.TrimSuffix(stdout, []byte(lastLine+"\n")), nil, nil
 }
