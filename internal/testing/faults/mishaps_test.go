@@ -44,8 +44,8 @@ func (s *soak) cause(m mishaps, enough func() bool) {
 func (s *soak) relayMishaps(machines []*machine, longestPause time.Duration) mishaps {
 	random := rand.New(rand.NewPCG(*seed, 0))
 	pause := func() { time.Sleep(time.Duration(random.Int64N(int64(longestPause) >> random.IntN(8)))) }
-	var turn int
-	next := func() *machine { turn++; return machines[(turn+turn/6)%len(machines)] }
+	turn := -1
+	next := func() *machine { turn++; return machines[turn%len(machines)] }
 	killed := mishap{"plain kills", func() { s.killRelay(next()) }}
 	return mishaps{pause, []mishap{
 		killed,
@@ -59,8 +59,13 @@ func (s *soak) relayMishaps(machines []*machine, longestPause time.Duration) mis
 			pause()
 			s.must(os.Rename(config+".away", config))
 		}},
-		{"pages zeroed", func() { s.damageJournal(next(), random) }},
-		killed, killed, killed,
+		{"journals damaged", func() {
+			// The log can have a newer copy of the page, so that no damage is done.
+			for m := next(); !s.damageJournal(m, random) && !s.T.Failed(); {
+				pause()
+			}
+		}},
+		killed, killed, killed, killed, killed, killed,
 	}}
 }
 
@@ -95,7 +100,7 @@ func (s *soak) killRelay(m *machine) {
 }
 
 // damageJournal zeroes a page while no relay runs, and returns once a relay has dealt with that.
-func (s *soak) damageJournal(m *machine, random *rand.Rand) {
+func (s *soak) damageJournal(m *machine, random *rand.Rand) (rescued bool) {
 	m.run("retry") // there is then a journal
 	lock := flock.New(m.Dirs.RelayLock())
 	for locked := false; !locked; locked, _ = lock.TryLock() {
@@ -110,10 +115,9 @@ func (s *soak) damageJournal(m *machine, random *rand.Rand) {
 			return err == nil
 		})
 	})
-	for range journal.Losses(m.Dirs.SetAside()) {
-		s.count("journals rescued")
-	}
+	rescued = len(journal.Losses(m.Dirs.SetAside())) > 0
 	s.must(os.RemoveAll(m.Dirs.SetAside()))
+	return rescued
 }
 
 // zeroPage picks any page but one with the rows of wakes or agents, so that the checker need excuse no loss.
@@ -124,16 +128,24 @@ func zeroPage(path string, random *rand.Rand) error {
 	if err != nil {
 		return err
 	}
-	if err := w.Close(); err != nil { // this moves the log's pages into the file
+	if err := w.Close(); err != nil { // this moves the log's pages into the file, unless a command is reading
 		return err
 	}
 	stored, err := os.ReadFile(path)
 	if err != nil {
 		return err
 	}
-	pages := slices.DeleteFunc(slices.Collect(slices.Chunk(stored, pageSize)), func(page []byte) bool {
-		return !slices.Contains([]byte{indexInterior, tableInterior, indexLeaf}, page[0])
-	})
-	clear(pages[random.IntN(len(pages))])
-	return os.WriteFile(path, stored, 0o600)
+	var offsets []int64
+	for at := 0; at < len(stored); at += pageSize {
+		if slices.Contains([]byte{indexInterior, tableInterior, indexLeaf}, stored[at]) {
+			offsets = append(offsets, int64(at))
+		}
+	}
+	// The file is not rewritten, because a reader that found it empty would delete its log.
+	file, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteAt(make([]byte, pageSize), offsets[random.IntN(len(offsets))])
+	return errors.Join(err, file.Close())
 }

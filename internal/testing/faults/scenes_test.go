@@ -40,10 +40,10 @@ func (a *agent) playScene() {
 // rareScenes are played once each after the faults, by the first agents, so that even a short run has them all.
 var rareScenes = []func(*agent){
 	func(a *agent) { a.crash(false, true); a.crash(true, false) },
-	(*agent).typedTurn,
+	func(a *agent) { a.await("a send to be confirmed", a.typedTurn) },
 	func(a *agent) { a.setback(wake.StatusAPIOverloaded) },
 	func(a *agent) { a.setback(wake.StatusLimitReached) },
-	(*agent).typedTurn,
+	func(a *agent) { a.typedTurn() },
 	(*agent).mutedTurn,
 }
 
@@ -89,7 +89,7 @@ func (a *agent) plainTurn() {
 }
 
 // typedTurn is begun by `send`, or else by the person who finds that it has failed.
-func (a *agent) typedTurn() {
+func (a *agent) typedTurn() (confirmed bool) {
 	a.rest()
 	a.turn++
 	instruction := a.mean("Instruction for " + a.words())
@@ -98,10 +98,11 @@ func (a *agent) typedTurn() {
 	if !a.takeInstruction(instruction, func() bool { return len(result) > 0 }) {
 		a.prompt(a.words(), true)
 	}
-	if (<-result).Code == 0 {
+	if confirmed = (<-result).Code == 0; confirmed {
 		a.record(func(h *history) { h.confirmed = append(h.confirmed, text{a.name, instruction}) })
 	}
 	a.finishTurn(false)
+	return confirmed
 }
 
 // takeInstruction begins a turn with what is submitted before its sender has ended, or is then left in the input.

@@ -155,7 +155,7 @@ func (s *soak) judge(h history) {
 			s.T.Errorf("%d duplicates at %s, and the kills explain at most %d", h.duplicatesAt(receiver), receiver, most)
 		}
 	}
-	if s.killsEnded.Load() == 0 || s.hooksKilled.Load() == 0 || s.counts["journals rescued"] == 0 || len(h.prompts) == 0 || len(h.confirmed) == 0 {
+	if s.killsEnded.Load() == 0 || s.hooksKilled.Load() == 0 || len(h.prompts) == 0 || len(h.confirmed) == 0 {
 		s.T.Error("the run lacks a kind of fault or of scene, and so proves too little")
 	}
 	if !s.T.Failed() {
