@@ -156,7 +156,8 @@ func (r Ref) command(ctx context.Context, args ...string) *exec.Cmd {
 func (r Ref) output(ctx context.Context, cmd *exec.Cmd) (string, error) {
 	var stdout, stderr bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	if err := cmd.Run(); err != nil {
+	// The client has succeeded even if its server, which may be busy or may have been started by it, still holds its pipes.
+	if err := cmd.Run(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
 		return "", r.failure(cmp.Or(ctx.Err(), err), stderr.Bytes())
 	}
 	return stdout.String(), nil

@@ -3,7 +3,6 @@ package pane
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -132,7 +131,7 @@ func (r Ref) zellijOpen(ctx context.Context, opening Opening) error {
 	if _, err := r.zellij(ctx, "query-tab-names"); err != nil {
 		cmd := r.command(ctx, "attach", "--create-background", "--", r.Session)
 		cmd.Dir, cmd.Env = opening.Dir, append(opening.Env[:len(opening.Env):len(opening.Env)], "ZELLIJ_SOCKET_DIR="+r.Socket)
-		if _, err := r.output(ctx, cmd); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+		if _, err := r.output(ctx, cmd); err != nil {
 			return err
 		}
 	}

@@ -129,3 +129,9 @@ func BenchmarkTmuxCapture(b *testing.B) {
 		must(b, err)
 	}
 }
+
+func TestKeysHaveGoneOutThoughTheServerKeepsTheClientsPipes(t *testing.T) {
+	h := testrig.NewBareHome(t)
+	ref := pane.Ref{Kind: pane.Tmux, ID: "%0", Program: h.Script("lingering", "HOME="+h.Dir+" sleep 60 &")}
+	must(t, errors.Join(ref.Paste(t.Context(), "text"), ref.Press(t.Context(), pane.Enter)))
+}
