@@ -23,7 +23,7 @@ func (r *recording) findPlace() {
 		r.name, r.client.OwnsPane = m.Name, false
 		r.look = r.newLook()
 		if m.Pane != nil && !m.Viewer.Gone() {
-			shown := spool.Origin{Process: r.client.Process, Viewer: m.Viewer, Transcript: r.Transcript}
+			shown := spool.Origin{Process: r.client.Process, Viewer: m.Viewer, Pane: m.Pane, Transcript: r.Transcript}
 			r.look.ref, r.look.inPane = *m.Pane, true
 			r.look.hidden = r.adapter.Observer().Hidden(program.Observed{SessionID: r.SessionID, Origin: &shown}) != nil
 		}

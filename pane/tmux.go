@@ -3,6 +3,7 @@ package pane
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -41,6 +42,18 @@ func (r Ref) beginTmuxCapture(lines int) Pending {
 		}
 		return r.parseTmux(string(output))
 	}
+}
+
+// Title is what the program in a tmux pane last called its terminal.
+func (r Ref) Title(ctx context.Context) (string, error) {
+	if r.Kind != Tmux {
+		return "", errors.ErrUnsupported
+	}
+	if err := r.findProgram(); err != nil {
+		return "", err
+	}
+	title, err := r.tmux(ctx, "", "display-message", "-p", "-t", r.ID, "#{pane_title}")
+	return strings.TrimSuffix(title, "\n"), err
 }
 
 func (r Ref) parseTmux(output string) (Capture, error) {

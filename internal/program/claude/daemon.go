@@ -1,16 +1,21 @@
 package claude
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/internal/storage/spool"
 	"github.com/wakerelay/wakerelay/internal/system/proc"
+	"github.com/wakerelay/wakerelay/pane"
 	"github.com/wakerelay/wakerelay/transcript"
 )
 
@@ -48,29 +53,37 @@ func (events) Hidden(client program.Observed) error {
 		return errors.New("its conversation is moving to the background")
 	case client.Viewer.PID == 0:
 		return nil
-	case !own.Exists() || own.Get("unwatched").Bool() || !viewerShowsOwnJob(client):
-		return errors.New("it runs in the background, and its pane shows the list of sessions or another one; open it there")
+	case !own.Exists() || own.Get("unwatched").Bool() || !viewerShowsOwnJob(client, own.Get("name").Str):
+		return errors.New("it runs in the background, and nothing shows that its pane is on this conversation; open it there, and close or rename any of the same name")
 	}
 	return nil
 }
 
 // viewerShowsOwnJob works by elimination, because the client records which viewers show a job, but not which job.
-// With several at once, each must have parked a job that is being watched.
-func viewerShowsOwnJob(client program.Observed) bool {
+// With several jobs on show, only the pane's title tells them apart.
+func viewerShowsOwnJob(client program.Observed, name string) bool {
 	running := func(file gjson.Result) bool { _, runs := proc.Lookup(int(file.Get("pid").Int())); return runs }
-	watched, parkedBy := map[string]bool{}, map[int64]string{}
+	attached := func(file gjson.Result) bool {
+		return file.Get("pid").Int() == int64(client.Viewer.PID) && running(file)
+	}
+	if !slices.ContainsFunc(readAll(filepath.Join(configFolder(client.Transcript), "daemon", "attach-journal"), "*"), attached) {
+		return false
+	}
+	var others []string
 	for _, file := range sessionFiles(client.Transcript) {
-		parkedBy[file.Get("pid").Int()] = file.Get("parkedJobId").Str
-		if job := file.Get("jobId").Str; job != "" && !file.Get("unwatched").Bool() && !file.Get("spare").Bool() && running(file) {
-			watched[job] = true
+		watched := file.Get("jobId").Str != "" && !file.Get("unwatched").Bool() && !file.Get("spare").Bool()
+		if watched && file.Get("pid").Int() != int64(client.Process.PID) && running(file) {
+			others = append(others, file.Get("name").Str)
 		}
 	}
-	var viewers []int64
-	for _, attached := range readAll(filepath.Join(configFolder(client.Transcript), "daemon", "attach-journal"), "*") {
-		if running(attached) {
-			viewers = append(viewers, attached.Get("pid").Int())
-		}
-	}
-	strays := func(viewer int64) bool { return !watched[parkedBy[viewer]] }
-	return slices.Contains(viewers, int64(client.Viewer.PID)) && (len(watched) == 1 || len(watched) == len(viewers) && !slices.ContainsFunc(viewers, strays))
+	return len(others) == 0 || client.Pane != nil && !slices.Contains(others, name) && isTitled(*client.Pane, name)
+}
+
+// isTitled allows for the sign of activity that the client may put before the name.
+func isTitled(ref pane.Ref, name string) bool {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	title, err := ref.Title(ctx)
+	sign, size := utf8.DecodeRuneInString(title)
+	return err == nil && name != "" && (title == name || !unicode.IsLetter(sign) && !unicode.IsDigit(sign) && title[size:] == " "+name)
 }

@@ -2,9 +2,12 @@ package e2e
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/wakerelay/wakerelay/internal/fleet"
 	"github.com/wakerelay/wakerelay/internal/testing/conformance"
 	"github.com/wakerelay/wakerelay/internal/testing/testrig"
 	"github.com/wakerelay/wakerelay/wake"
@@ -83,4 +86,52 @@ func TestAConversationMovesToTheDaemon(t *testing.T) {
 	last := s.Expect(conformance.Ended).Session
 	equal(t, "at its end", last.Handle+" "+last.AgentID, first.Handle+" "+first.AgentID)
 	equal(t, "agents", len(s.Status().Agents), 1)
+}
+
+func TestTwoPanesSwapTheirBackgroundConversations(t *testing.T) {
+	s := newStage(t, testrig.Current, "")
+	t.Cleanup(func() { s.Output("sh", "-c", "claude daemon stop --any") })
+	panes := map[string]testrig.Pane{conformance.Session: s.Pane, "other": s.StartClaude("other")}
+	for name, pane := range panes {
+		before := s.turn(name, "I am "+name)
+		pane.Press("Left")
+		testrig.Eventually(t, "the move", func() bool {
+			return !slices.ContainsFunc(s.Status().Agents, func(a fleet.Agent) bool { return a.SessionID == before.SessionID })
+		})
+		pane.Choose("describe a task", "Right")
+	}
+	for name, pane := range panes {
+		testrig.Eventually(t, "the title", func() bool { return strings.Contains(s.Tmux("display", "-p", "-t", pane.ID, "#{pane_title}"), name) })
+		equal(t, "the pane of "+name, s.turn(name, "still "+name).Pane, pane.ID)
+	}
+
+	for name, pane := range panes {
+		pane.Press("Left")
+		selectAnother(t, pane, "I am "+name)
+		pane.Choose("describe a task", "Right")
+	}
+	for name := range panes {
+		s.Refused("runs in the background", "send", name, "type", "astray")
+	}
+	equal(t, "a model heard it", s.Model().Heard("astray"), false)
+}
+
+// selectAnother moves the cursor in the list of sessions, which ignores early keys and may still be sorting itself.
+func selectAnother(t *testing.T, pane testrig.Pane, own string) {
+	pane.Await("describe a task")
+	var pressed time.Time
+	testrig.Eventually(t, "another conversation to be selected", func() bool {
+		rows := strings.Split(pane.Screen(), "\n")
+		at := slices.IndexFunc(rows, func(row string) bool { return strings.HasPrefix(row, "❯") })
+		target := slices.IndexFunc(rows, func(row string) bool { return strings.Contains(row, "I am ") && !strings.Contains(row, own) })
+		if at < 0 || target < 0 || time.Since(pressed) < time.Second {
+			return false
+		}
+		if pressed = time.Now(); at < target {
+			pane.Press("Down")
+		} else if at > target {
+			pane.Press("Up")
+		}
+		return at == target
+	})
 }
