@@ -4,7 +4,7 @@ import (
 	"errors"
 	"io"
 	"iter"
-	"strings"
+	"slices"
 
 	"github.com/wakerelay/wakerelay/internal/system/proc"
 	"github.com/wakerelay/wakerelay/internal/text/plain"
@@ -41,13 +41,7 @@ func (PlainTerminal) Read(pane.Capture) Screen { return Screen{ContextPercent: -
 
 // Lines is every row that is not blank.
 func (PlainTerminal) Lines(capture pane.Capture) []string {
-	lines := []string{}
-	for line := range strings.Lines(plain.Text(capture.Styled)) {
-		if line = strings.TrimRight(line, " \n"); line != "" {
-			lines = append(lines, line)
-		}
-	}
-	return lines
+	return slices.DeleteFunc(plain.Rows(capture.Styled), func(row string) bool { return row == "" })
 }
 
 // Habits has none.

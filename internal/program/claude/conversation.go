@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/transcript"
 	"github.com/wakerelay/wakerelay/wake"
 )
@@ -42,7 +43,7 @@ func entriesOf(line []byte) (entries []wake.Entry) {
 	case r.kind == "attachment" && !r.sidechain:
 		// This is how a prompt that joined a running turn is recorded.
 		if attached := gjson.GetBytes(line, "attachment"); attached.Get("type").Str == "queued_command" {
-			r.at = gjson.GetBytes(line, "timestamp").Time()
+			r.at = program.Plausible(gjson.GetBytes(line, "timestamp").Time())
 			add(wake.EntryPrompt, "", writtenPrompt(textOf(blocksOf(attached.Get("prompt")))))
 		}
 	case !ok || r.meta || r.isResult:

@@ -4,6 +4,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/wakerelay/wakerelay/internal/program"
 )
 
 // limitReset reads when a usage limit resets from the client's message, for a record that has no such field.
@@ -13,7 +15,7 @@ func limitReset(message string, said time.Time) time.Time {
 	message, _, _ = strings.Cut(message, "\n")
 	if _, stamp, found := strings.Cut(message, "|"); found {
 		seconds, _ := strconv.ParseInt(strings.TrimSpace(stamp), 10, 64)
-		return unixTime(seconds)
+		return program.Plausible(time.Unix(seconds, 0))
 	}
 	_, rest, _ := strings.Cut(message, "resets ")
 	clock, rest, _ := strings.Cut(rest, " (")
@@ -30,7 +32,7 @@ func limitReset(message string, said time.Time) time.Time {
 	for _, day := range []string{"", "Jan 2, ", "Jan 2 at "} {
 		for _, hour := range []string{"3pm", "3:04pm"} {
 			if read, err := time.Parse(day+hour, clock); err == nil {
-				return nextTime(read, day != "", earliest).UTC()
+				return program.Plausible(nextTime(read, day != "", earliest))
 			}
 		}
 	}
@@ -49,15 +51,6 @@ func nextTime(read time.Time, dated bool, earliest time.Time) time.Time {
 		return next.AddDate(years, 0, days)
 	}
 	return next
-}
-
-// unixTime is zero for a number that is no plausible time, which JSON might not even be able to hold.
-func unixTime(seconds int64) time.Time {
-	const year2200 = 7_258_118_400
-	if seconds <= 0 || seconds > year2200 {
-		return time.Time{}
-	}
-	return time.Unix(seconds, 0).UTC()
 }
 
 // continuesAfterLimit is true for the prompt that the client writes itself when a usage limit has reset.

@@ -50,7 +50,7 @@ func sessionFile(client program.Observed) gjson.Result {
 
 func (events) Presence(client program.Observed) program.Presence {
 	file := sessionFile(client)
-	since := time.UnixMilli(file.Get("statusUpdatedAt").Int())
+	since := program.Plausible(time.UnixMilli(file.Get("statusUpdatedAt").Int()))
 	switch file.Get("status").Str {
 	case "idle", "shell": // A background shell or monitor may run for ever, so nobody waits for it.
 		return program.Presence{Doing: program.Resting, Since: since}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/transcript"
 )
 
@@ -45,7 +46,7 @@ func parse(line []byte) (record, bool) {
 		case "error":
 			r.apiError = value.Str
 		case "quotaLimits":
-			r.resetsAt = unixTime(value.Get("resetsAt").Int())
+			r.resetsAt = program.Plausible(time.Unix(value.Get("resetsAt").Int(), 0))
 		case "toolUseResult":
 			r.isResult, r.created = true, value.Get("type").Str == "create"
 		case "message":
@@ -56,7 +57,8 @@ func parse(line []byte) (record, bool) {
 	if r.kind != "user" && r.kind != "assistant" {
 		return r, r.kind == "system" && !r.sidechain && gjson.Valid(text)
 	}
-	r.at, _ = time.Parse(time.RFC3339, stamp)
+	at, _ := time.Parse(time.RFC3339, stamp)
+	r.at = program.Plausible(at)
 	return r, !r.sidechain && r.message.Exists() && gjson.Valid(text)
 }
 

@@ -44,7 +44,7 @@ func milestones(path string) iter.Seq[milestone] {
 			if kind == 0 {
 				continue
 			}
-			mark := transcript.Mark{Offset: offset, At: gjson.GetBytes(line, "timestamp").Time()}
+			mark := transcript.Mark{Offset: offset, At: program.Plausible(gjson.GetBytes(line, "timestamp").Time())}
 			if !yield(milestone{mark, kind, plain.Clip(plain.Text(strings.TrimSpace(reason)), longestReason)}) {
 				return
 			}

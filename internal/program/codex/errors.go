@@ -6,6 +6,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/wake"
 )
 
@@ -33,9 +34,6 @@ func limitReset(message string, said time.Time) time.Time {
 	if !strings.Contains(when, ",") {
 		when = said.Local().Format("Jan 2, 2006 ") + when
 	}
-	reset, err := time.ParseInLocation("Jan 2, 2006 3:04 PM", when, time.Local)
-	if err != nil {
-		return time.Time{}
-	}
-	return reset.UTC()
+	reset, _ := time.ParseInLocation("Jan 2, 2006 3:04 PM", when, time.Local)
+	return program.Plausible(reset)
 }

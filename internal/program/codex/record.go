@@ -55,7 +55,7 @@ func records(path string, reach int64) iter.Seq[record] {
 			default:
 				r.body = gjson.GetBytes(line, "payload")
 			}
-			if r.mark.At = gjson.GetBytes(line, "timestamp").Time(); !yield(r) {
+			if r.mark.At = program.Plausible(gjson.GetBytes(line, "timestamp").Time()); !yield(r) {
 				return
 			}
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/transcript"
 )
 
@@ -91,7 +92,7 @@ func parse(line gjson.Result) (r record) {
 		case "id":
 			r.ID = value.Str
 		case "timestamp":
-			r.At = value.Time()
+			r.At = program.Plausible(value.Time())
 		case "type":
 			r.kind = value.Str
 		case "content":

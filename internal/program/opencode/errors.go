@@ -48,5 +48,5 @@ func (p payload) retrying() {
 		return
 	}
 	p.Kind, p.Failure, p.Message = program.TurnFailed, wake.StatusLimitReached, status.Get("message").Str
-	p.ResetsAt = next
+	p.ResetsAt = program.Plausible(next)
 }

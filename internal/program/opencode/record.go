@@ -61,7 +61,7 @@ type record struct {
 }
 
 func (r record) mark() transcript.Mark {
-	return transcript.Mark{ID: r.ID, Offset: r.offset, At: time.UnixMilli(r.At).UTC()}
+	return transcript.Mark{ID: r.ID, Offset: r.offset, At: program.Plausible(time.UnixMilli(r.At))}
 }
 
 // transcriptOf is beside the session's state, so it is swept away with that.

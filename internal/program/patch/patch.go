@@ -10,6 +10,9 @@ import (
 
 const begin = "*** Begin Patch"
 
+// longestPath is the most that a system takes. Each file gets a copy of its folder's path.
+const longestPath = 4096
+
 // InCommand finds a patch that a shell command gives to apply_patch, as models also do.
 func InCommand(command string) []program.File {
 	before, text, found := strings.Cut(command, begin)
@@ -18,8 +21,8 @@ func InCommand(command string) []program.File {
 	}
 	files := Files(text)
 	// Codex itself follows this one way of naming another folder.
-	if rest, moves := strings.CutPrefix(strings.TrimSpace(before), "cd "); moves {
-		folder, _, _ := strings.Cut(rest, "&&")
+	rest, moves := strings.CutPrefix(strings.TrimSpace(before), "cd ")
+	if folder, _, _ := strings.Cut(rest, "&&"); moves && len(folder) <= longestPath {
 		for i := range files {
 			if !filepath.IsAbs(files[i].Path) {
 				files[i].Path = filepath.Join(strings.Trim(folder, ` "'`), files[i].Path)

@@ -96,7 +96,8 @@ func (s Syntax) length(words []string) int {
 // mayHoldSecret is true for all inline JSON, because a secret in that need not look like one.
 func mayHoldSecret(option []string) bool {
 	name, joined, _ := strings.Cut(option[0], "=")
-	return slices.ContainsFunc(append([]string{joined}, option[1:]...), func(value string) bool {
+	afterLetter := option[0][len("-m"):]
+	return slices.ContainsFunc(append([]string{joined, afterLetter}, option[1:]...), func(value string) bool {
 		assignment := strings.ReplaceAll(strings.TrimLeft(name, "-"), "-", "_") + "=" + value
 		return strings.HasPrefix(strings.TrimSpace(value), "{") || len(secrets.Find(value)) > 0 || len(secrets.Find(assignment)) > 0
 	})

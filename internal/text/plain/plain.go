@@ -16,6 +16,23 @@ func Line(text string) string {
 	return strings.Join(strings.Fields(Text(text)), " ")
 }
 
+// Row is Text for one row of a screen, without the spaces at its end. A terminal starts no new row at Unicode's own line separators.
+func Row(styled string) string {
+	return strings.TrimRight(strings.ReplaceAll(Text(styled), "\n", " "), " ")
+}
+
+// Rows is each Row of a screen, without the blank ones at its end. There is always a first.
+func Rows(styled string) []string {
+	rows := strings.Split(styled, "\n")
+	for i, row := range rows {
+		rows[i] = Row(row)
+	}
+	for len(rows) > 1 && rows[len(rows)-1] == "" {
+		rows = rows[:len(rows)-1]
+	}
+	return rows
+}
+
 // EscapeLen is the length of the escape sequence that text starts with, or 0.
 func EscapeLen(text string) int { return wake.EscapeLen(text) }
 

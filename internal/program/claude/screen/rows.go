@@ -27,7 +27,7 @@ func split(styled string) []row {
 	var current style
 	for line := range strings.Lines(styled) {
 		line = strings.TrimSuffix(line, "\n")
-		rows = append(rows, row{text: strings.TrimRight(plain.Text(line), " "), styled: line, start: current})
+		rows = append(rows, row{text: plain.Row(line), styled: line, start: current})
 		current = current.walk(line, func(string, style) {})
 	}
 	return rows

@@ -28,13 +28,7 @@ type Terminal struct{}
 // rows is a capture without escape codes, trailing spaces and blank rows at its end.
 type rows []string
 
-func split(styled string) rows {
-	all := strings.Split(strings.TrimRight(plain.Text(styled), " \n"), "\n")
-	for i := range all {
-		all[i] = strings.TrimRight(all[i], " ")
-	}
-	return all
-}
+func split(styled string) rows { return plain.Rows(styled) }
 
 // last is the place of the last row that matches, or -1.
 func (r rows) last(match func(string) bool) int {

@@ -24,7 +24,7 @@ type row struct {
 
 func split(capture pane.Capture) (rows []row) {
 	for line := range strings.Lines(capture.Styled) {
-		r := row{text: strings.TrimRight(plain.Text(line), " \n"), cursor: -1}
+		r := row{text: plain.Row(line), cursor: -1}
 		if before, _, found := strings.Cut(line, "\x1b[7m"); found {
 			r.cursor = len([]rune(plain.Text(before)))
 		}

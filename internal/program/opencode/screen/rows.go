@@ -17,7 +17,7 @@ const bar = "┃"
 type rows []string
 
 func split(styled string) rows {
-	all := strings.Split(strings.TrimRight(plain.Text(styled), " \n"), "\n")
+	all := plain.Rows(styled)
 	// A wide pane has a sidebar, whose last row names the program.
 	before, _, hasSidebar := strings.Cut(all[len(all)-1], "  • OpenCode ")
 	edge := 0

@@ -35,8 +35,8 @@ func (Terminal) Read(capture pane.Capture) program.Screen {
 	s.StopAsksFirst = strings.Contains(footer, "esc interrupt")
 	s.Busy = s.StopAsksFirst || strings.Contains(footer, "esc again to")
 	if before, _, found := strings.Cut(footer, "%)"); found {
-		if percent, err := strconv.Atoi(before[strings.LastIndexByte(before, '(')+1:]); err == nil {
-			s.ContextPercent = percent
+		if percent, err := strconv.Atoi(before[strings.LastIndexByte(before, '(')+1:]); err == nil && percent >= 0 {
+			s.ContextPercent = min(percent, 100)
 		}
 	}
 	return s
