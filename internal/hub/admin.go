@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nats-io/nkeys"
+
 	"github.com/wakerelay/wakerelay/internal/fleet"
 	"github.com/wakerelay/wakerelay/internal/system/paths"
 )
@@ -29,6 +31,12 @@ func (t token) encode() string {
 	return tokenMark + base64.RawURLEncoding.EncodeToString(text)
 }
 
+// whole checks all that can be checked here. With a damaged key of the hub, a host would use up the invite and then refuse the ruling.
+func (t token) whole() bool {
+	name, err := CheckName(t.Name)
+	return err == nil && name == t.Name && t.Invite.Key() != "" && nkeys.IsValidPublicUserKey(string(t.Hub)) && len(t.Access.Servers) > 0
+}
+
 // parseToken ignores white space, since a long line is often wrapped on its way to the host.
 func parseToken(text string) (token, error) {
 	encoded, marked := strings.CutPrefix(strings.Join(strings.Fields(text), ""), tokenMark)
@@ -37,7 +45,7 @@ func parseToken(text string) (token, error) {
 	}
 	decoded, _ := base64.RawURLEncoding.DecodeString(encoded) // What is cut short is no JSON either.
 	t, err := decode[token](decoded)
-	if _, unfit := CheckName(t.Name); err == nil && (unfit != nil || t.Invite.Key() == "" || len(t.Access.Servers) == 0) {
+	if err == nil && !t.whole() {
 		err = errDamaged
 	}
 	if errors.Is(err, errDamaged) {

@@ -51,7 +51,7 @@ func (s Seed) sign(text []byte) ([]byte, error) {
 // Signed is true if signature, in base64 for URLs, is this key's over text.
 func (k Key) Signed(text []byte, signature string) bool {
 	pair, keyErr := nkeys.FromPublicKey(string(k))
-	raw, err := base64.RawURLEncoding.DecodeString(signature)
+	raw, err := base64.RawURLEncoding.Strict().DecodeString(signature)
 	return keyErr == nil && err == nil && pair.Verify(text, raw) == nil
 }
 
@@ -83,7 +83,8 @@ func unseal[T any](sender Key, subject string, message []byte) (content T, err e
 	if version, _ := strconv.Atoi(string(number)); marked && version > Version {
 		return content, fmt.Errorf("the message has version %d, and this wakerelay reads up to %d: upgrade it", version, Version)
 	}
-	if !marked || !sender.Signed(signedText(subject, payload), string(signature)) {
+	// The decoder of base64 would pass over a CR.
+	if string(mark) != envelopeMark+strconv.Itoa(Version) || bytes.ContainsRune(signature, '\r') || !sender.Signed(signedText(subject, payload), string(signature)) {
 		return content, ErrForged
 	}
 	return content, json.Unmarshal(payload, &content)

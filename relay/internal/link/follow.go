@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"time"
 
@@ -145,7 +146,7 @@ func decodeNews(text []byte) (body news, listed []report, changes []change, err 
 func decodeEach[T any](texts []json.RawMessage, largest int) (values []T, err error) {
 	for _, text := range texts {
 		var value T
-		if len(text) > largest || json.Unmarshal(text, &value) != nil {
+		if len(text) > largest || json.Unmarshal(text, &value) != nil || !storable(value) {
 			err = fmt.Errorf("an item of %d bytes was dropped, because it is too large or cannot be read", len(text))
 			continue
 		}
@@ -153,6 +154,10 @@ func decodeEach[T any](texts []json.RawMessage, largest int) (values []T, err er
 	}
 	return values, err
 }
+
+// storable is false for what JSON reads but does not write, such as a time in the zone +24:00.
+// That would fail the journal, and again for each later relay, since the stream keeps the news.
+func storable[T any](value T) bool { return json.NewEncoder(io.Discard).Encode(value) == nil }
 
 func (l *Link) takeAgents(p *peer, listed []report, all bool) (fault error) {
 	roster, reported := l.state.Agents, map[string]bool{}
