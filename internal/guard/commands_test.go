@@ -70,6 +70,7 @@ func TestHugeCommandsGetAnAnswer(t *testing.T) {
 		bad + "rm -rf $a " + strings.Repeat("a/* ", 5000),
 		bad + "python -c '" + strings.Repeat("a=a+a;rm(a);", 5000) + "'",
 		bad + "pwsh -c '" + strings.Repeat("(", 100_000) + "'",
+		bad + "pwsh " + strings.Repeat("a ", 100_000),
 		bad + "git -c alias.a=b -c alias.b=a a",
 		strings.Repeat("true && ", 3000) + bad,
 	} {

@@ -91,6 +91,9 @@ func codeTokens(code string) []codeToken {
 	return tokens
 }
 
+// longestScript is where a translation stops. Variables let short code stand for far more, and shell.Parse reports a script of this length as too long.
+const longestScript = 8 * shell.MaxSource
+
 type codeReader struct {
 	tokens []codeToken
 	dir    string
@@ -106,6 +109,9 @@ func (r *codeReader) is(at int, texts ...string) bool {
 func (r *codeReader) script() string {
 	var script strings.Builder
 	for at, token := range r.tokens {
+		if script.Len() > longestScript {
+			break
+		}
 		argument := at + 1
 		if r.is(argument, "(") {
 			argument++
@@ -127,7 +133,7 @@ func (r *codeReader) script() string {
 			}
 		case r.is(at, "chdir"):
 			script.WriteString("cd -- " + plain.Quote(r.path(r.expression(argument))) + " || exit\n")
-			r.dir = shell.Resolve(r.dir, r.path(r.expression(argument)))
+			r.dir = possiblePath(shell.Resolve(r.dir, r.path(r.expression(argument))))
 		case r.is(at, "unlink", "unlinkSync") || r.is(at, "remove") && r.is(at-2, "os"):
 			script.WriteString("rm -- " + plain.Quote(r.path(r.expression(argument))) + "\n")
 		case r.is(at, "system", "popen", "execSync", "spawnSync", "execFileSync"),
@@ -184,11 +190,15 @@ func (r *codeReader) path(expression []codeToken) string {
 			return shell.Unknown
 		}
 	}
-	const longestPath = 4096
-	if path := strings.Join(parts, "/"); len(path) <= longestPath {
-		return path
+	return possiblePath(strings.Join(parts, "/"))
+}
+
+func possiblePath(path string) string {
+	const longest = 4096
+	if len(path) > longest {
+		return shell.Unknown
 	}
-	return shell.Unknown
+	return path
 }
 
 // commandLine reads "a b", ["a", "b"] or "a", ["b"].
@@ -196,21 +206,21 @@ func (r *codeReader) commandLine(at int) string {
 	if at >= len(r.tokens) || !r.tokens[at].isString && !r.is(at, "[") {
 		return ""
 	}
-	line := ""
+	var line strings.Builder
 	if r.tokens[at].isString {
-		if line = r.tokens[at].text; r.is(at+1, "+", "%", ".") {
+		if line.WriteString(r.tokens[at].text); r.is(at+1, "+", "%", ".") {
 			return ""
 		}
 		at += 2
 	}
-	for more := r.is(at, "["); more; more = r.is(at, ",") {
+	for more := r.is(at, "["); more && line.Len() <= longestScript; more = r.is(at, ",") {
 		element := r.expression(at + 1)
 		word := r.path(element)
 		if len(element) == 1 && element[0].isString {
 			word = element[0].text
 		}
-		line += " " + plain.Quote(word)
+		line.WriteString(" " + plain.Quote(word))
 		at += 1 + len(element)
 	}
-	return line
+	return line.String()
 }

@@ -26,11 +26,14 @@ func PowerShellCode(command *shell.Command) string {
 		return ""
 	}
 	for at, arg := range command.Args {
-		rest := strings.Join(command.Args[at+1:], " ")
+		rest := command.Args[at+1:]
 		if isParameter(arg, "-command", 2) {
-			return rest
+			return strings.Join(rest, " ")
 		}
-		if utf16, err := base64.StdEncoding.DecodeString(rest); err == nil && isParameter(arg, "-encodedcommand", 2) {
+		if !isParameter(arg, "-encodedcommand", 2) || len(rest) == 0 {
+			continue
+		}
+		if utf16, err := base64.StdEncoding.DecodeString(rest[0]); err == nil {
 			return strings.ReplaceAll(string(utf16), "\x00", "")
 		}
 	}
@@ -96,15 +99,26 @@ func (r *powerShellReader) cmdlet(words []word, piped bool) string {
 		r.unread = cmp.Or(r.unread, words[0].text)
 		return ""
 	}
-	line := pathIn(words[0])
+	// The empty quotes keep the shell from taking a name such as "do" for its own keyword.
+	line := []string{"''" + pathIn(words[0])}
 	for _, each := range words[1:] {
 		if each.quoted {
-			line += " " + each.shell
+			line = append(line, each.shell)
 		} else {
-			line += " " + strings.ReplaceAll(each.shell, `\`, "/")
+			line = append(line, withSlashes(each.shell))
 		}
 	}
-	return line
+	return strings.Join(line, " ")
+}
+
+// withSlashes turns the backslashes in a word of the shell, but not the one with which it spells an apostrophe.
+func withSlashes(quoted string) string {
+	const apostrophe = `'\''`
+	pieces := strings.Split(quoted, apostrophe)
+	for i, piece := range pieces {
+		pieces[i] = strings.ReplaceAll(piece, `\`, "/")
+	}
+	return strings.Join(pieces, apostrophe)
 }
 
 func listing(args arguments) string {
@@ -167,7 +181,7 @@ func readArguments(words []word) arguments {
 // pathIn writes a path as the shell would: with slashes, and with the root in place of a drive.
 func pathIn(w word) string {
 	if w.hasVariable {
-		return strings.ReplaceAll(w.shell, `\`, "/")
+		return withSlashes(w.shell)
 	}
 	path := strings.ReplaceAll(w.text, `\`, "/")
 	if len(path) >= 2 && path[1] == ':' {

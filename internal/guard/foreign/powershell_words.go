@@ -34,8 +34,8 @@ type powerShellReader struct {
 func (r *powerShellReader) statement() {
 	var stages []string
 	for more := true; more; {
-		words, redirection := r.words()
-		stages = append(stages, cmp.Or(r.command(words, len(stages) > 0), shell.Unknown)+redirection)
+		words, redirections := r.words()
+		stages = append(stages, cmp.Or(r.command(words, len(stages) > 0), shell.Unknown)+strings.Join(redirections, ""))
 		more = strings.HasPrefix(r.rest, "|") && !strings.HasPrefix(r.rest, "||")
 		r.closed = strings.HasPrefix(r.rest, ")")
 		r.rest = r.rest[min(1, len(r.rest)):]
@@ -87,15 +87,15 @@ func variableName(name string) string {
 }
 
 // words reads up to the end of a command, and returns its redirections apart.
-func (r *powerShellReader) words() (words []word, redirection string) {
+func (r *powerShellReader) words() (words []word, redirections []string) {
 	for {
 		r.rest = strings.TrimLeft(r.rest, " \t\r,")
 		switch {
 		case r.rest == "" || strings.ContainsAny(r.rest[:1], ";\n|{})"):
-			return words, redirection
+			return words, redirections
 		case strings.HasPrefix(r.rest, "&&"):
 			r.rest = r.rest[1:]
-			return words, redirection
+			return words, redirections
 		case r.rest[0] == '&':
 			r.rest = r.rest[1:]
 		case r.rest[0] == '#':
@@ -112,7 +112,7 @@ func (r *powerShellReader) words() (words []word, redirection string) {
 			}
 			r.rest = strings.TrimLeft(r.rest, "> ")
 			if target := r.word(); target.text != "" && target.text[0] != '&' && target.text != "$null" {
-				redirection += operator + pathIn(target)
+				redirections = append(redirections, operator+pathIn(target))
 			}
 		case r.rest[0] == '=':
 			words, r.rest = append(words, word{text: "=", shell: "="}), r.rest[1:]
