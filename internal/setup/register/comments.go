@@ -43,3 +43,13 @@ func keepComments(from hujson.Extra, to *hujson.Extra) {
 		*to = joinComments(comments, *to)
 	}
 }
+
+// keepInnerComments does the same for the comments within a value that is dropped, and after it.
+func keepInnerComments(dropped hujson.Value, to *hujson.Extra) {
+	dropped.BeforeExtra = nil
+	for _, found := range slices.Backward(stringOrComment.FindAll(dropped.Pack(), -1)) {
+		if found[0] != '"' {
+			keepComments(slices.Concat([]byte(" "), found), to)
+		}
+	}
+}

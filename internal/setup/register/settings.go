@@ -95,11 +95,11 @@ func (s *Settings) eventNames() []string {
 	return names
 }
 
-func (s *Settings) groups(event string) []group {
-	if list := member(s.hooks(), event); list != nil {
-		return decode[[]group](*list)
+func (s *Settings) groups(event string) (groups []group) {
+	for _, element := range listIn(s.hooks(), event).Elements {
+		groups = append(groups, groupOf(element))
 	}
-	return nil
+	return groups
 }
 
 // own is an event's entries for wakerelay-hook, each in a group of its own.
@@ -255,10 +255,6 @@ func (s *Settings) removeExcept(kept []string) (removed []string) {
 
 func dropOwn(groups *hujson.Array) (emptied bool) {
 	return dropElements(groups, func(g hujson.Value) bool {
-		handlers := g.Find("/hooks")
-		if handlers == nil || handlers.Value.Kind() != '[' {
-			return false
-		}
-		return dropElements(handlers.Value.(*hujson.Array), func(h hujson.Value) bool { return decode[handler](h).ownArgv() != nil })
+		return dropElements(listIn(g.Value, "hooks"), func(h hujson.Value) bool { return decode[handler](h).ownArgv() != nil })
 	})
 }

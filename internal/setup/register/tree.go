@@ -66,7 +66,7 @@ func (l layout) putGroup(list *hujson.Array, g group) {
 	_ = encoder.Encode(g) // strings and numbers always encode
 	value, _ := hujson.Parse(bytes.ReplaceAll(bytes.TrimSpace(text.Bytes()), []byte("\n"), []byte(l.newline)))
 	at := slices.IndexFunc(list.Elements, func(old hujson.Value) bool {
-		handlers := decode[group](old).Hooks
+		handlers := groupOf(old).Hooks
 		return len(handlers) == 1 && handlers[0].ownArgv() != nil
 	})
 	if at < 0 {
@@ -76,6 +76,7 @@ func (l layout) putGroup(list *hujson.Array, g group) {
 		return
 	}
 	place := &hujson.Object{} // holds the position while any further entries for the hook are dropped
+	keepInnerComments(hujson.Value{Value: list.Elements[at].Value}, &list.Elements[at].BeforeExtra)
 	list.Elements[at].Value = place
 	dropOwn(list)
 	*place = *value.Value.(*hujson.Object)
@@ -91,6 +92,25 @@ func member(object *hujson.Object, name string) *hujson.Value {
 	return nil
 }
 
+// listIn is an object's member of that name. Where the file has another shape, it is an empty list outside the file.
+func listIn(parent hujson.ValueTrimmed, name string) *hujson.Array {
+	if object, isObject := parent.(*hujson.Object); isObject {
+		if value := member(object, name); value != nil && value.Value.Kind() == '[' {
+			return value.Value.(*hujson.Array)
+		}
+	}
+	return &hujson.Array{}
+}
+
+// groupOf finds the handlers where the client does, and where an edit does. encoding/json would ignore letter case, and merge repeated members.
+func groupOf(value hujson.Value) group {
+	g := group{Matcher: decode[group](value).Matcher}
+	for _, element := range listIn(value.Value, "hooks").Elements {
+		g.Hooks = append(g.Hooks, decode[handler](element))
+	}
+	return g
+}
+
 func nameOf(m hujson.ObjectMember) string { return m.Name.Value.(hujson.Literal).String() }
 
 func dropMember(object *hujson.Object, value *hujson.Value) {
@@ -102,6 +122,9 @@ func dropMember(object *hujson.Object, value *hujson.Value) {
 		if i+1 < len(object.Members) {
 			next = &object.Members[i+1].Name.BeforeExtra
 		}
+		keepInnerComments(*value, next)
+		keepComments(value.BeforeExtra, next)
+		keepInnerComments(object.Members[i].Name, next)
 		keepComments(object.Members[i].Name.BeforeExtra, next)
 		object.Members = slices.Delete(object.Members, i, i+1)
 		break
@@ -124,6 +147,7 @@ func dropElements(list *hujson.Array, drop func(hujson.Value) bool) (emptied boo
 		if i+1 < len(list.Elements) {
 			next = &list.Elements[i+1].BeforeExtra
 		}
+		keepInnerComments(element, next)
 		keepComments(element.BeforeExtra, next)
 		list.Elements = slices.Delete(list.Elements, i, i+1)
 	}
