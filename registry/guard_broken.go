@@ -2,6 +2,8 @@ package registry
 
 import (
 	"errors"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -15,33 +17,35 @@ func soundRules(rules []guard.Rule, data []byte, loadErr error) []guard.Rule {
 	if len(mistakes) == 0 || len(rules) == 0 {
 		return rules
 	}
-	lines := KeyLines(mendUTF8(data))
+	touched := rulesTouchedBy(mistakes, KeyLines(data))
 	var sound []guard.Rule
 	for i, rule := range rules {
 		var own Mistakes
 		checkRules(&Report{found: &own}, []guard.Rule{rule})
-		touched := len(own) > 0
-		for _, mistake := range mistakes {
-			if mistake.Problem == notUTF8 {
-				continue // the byte was replaced, and the rule lost no condition
-			}
-			key := lines.keyUpTo(mistake.Line) + "."
-			touched = touched || key == "guard.rules." || strings.HasPrefix(key, "guard.rules."+strconv.Itoa(i)+".")
-		}
-		if !touched {
+		if len(own) == 0 && !touched[everyRule] && !touched[strconv.Itoa(i)] {
 			sound = append(sound, rule)
 		}
 	}
 	return sound
 }
 
-// keyUpTo is the last key that starts on or before line.
-func (l Lines) keyUpTo(line int) string {
-	last, lastLine := "", 0
-	for key, at := range l {
-		if lastLine < at && at <= line {
-			last, lastLine = key, at
+const everyRule = ""
+
+// rulesTouchedBy has the number of each rule with a key on the line of a mistake, or else on the last line before it that has a key.
+func rulesTouchedBy(mistakes Mistakes, lines Lines) map[string]bool {
+	keyed, faulty := slices.Sorted(maps.Values(lines)), map[int]bool{}
+	for _, mistake := range mistakes {
+		// A byte that is not UTF-8 was replaced, and the rule lost no condition.
+		if after, _ := slices.BinarySearch(keyed, mistake.Line+1); after > 0 && mistake.Problem != notUTF8 {
+			faulty[keyed[after-1]] = true
 		}
 	}
-	return last
+	touched := map[string]bool{}
+	for key, line := range lines {
+		if rest, inRules := strings.CutPrefix(key+".", "guard.rules."); inRules && faulty[line] {
+			number, _, _ := strings.Cut(rest, ".")
+			touched[number] = true
+		}
+	}
+	return touched
 }

@@ -7,13 +7,15 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2/unstable"
+
+	"github.com/wakerelay/wakerelay/internal/text/plain"
 )
 
 // writtenKey is a key or a table's header in a file.
 type writtenKey struct {
 	// parts are as they were written, from the root of the file.
 	parts []string
-	// dotted is in lower case, and numbers the entries of arrays, as in "agents.0.agent_id".
+	// dotted is in lower case, and numbers the entries of arrays, as in "agents.0.agent_id". It is cut, since each key below it has a copy.
 	dotted string
 	line   int
 }
@@ -51,7 +53,7 @@ func (s *keyScanner) visitKey(key writtenKey, node *unstable.Node) writtenKey {
 		if s.entries == nil {
 			continue
 		}
-		key.dotted = strings.TrimPrefix(key.dotted+"."+strings.ToLower(name), ".")
+		key.dotted = plain.Clip(strings.TrimPrefix(key.dotted+"."+strings.ToLower(name), "."), longestKey)
 		if node.Kind == unstable.ArrayTable && parts.IsLast() {
 			s.entries[key.dotted]++
 		}
@@ -107,7 +109,7 @@ func (l Lines) withImplied() Lines {
 
 // Nearest is the line of key, else of the closest table around it, else 0.
 func (l Lines) Nearest(key string) int {
-	key = strings.ToLower(key)
+	key = plain.Clip(strings.ToLower(key), longestKey)
 	for {
 		if line, ok := l[key]; ok {
 			return line

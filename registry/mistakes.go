@@ -8,6 +8,9 @@ import (
 	"strings"
 
 	"github.com/agnivade/levenshtein"
+
+	"github.com/wakerelay/wakerelay/internal/text/plain"
+	"github.com/wakerelay/wakerelay/wake"
 )
 
 // Mistake is one thing wrong in a configuration. It never repeats a secret.
@@ -47,8 +50,17 @@ func (m Mistakes) place(file string, lines Lines) {
 		if m[i].Line == 0 {
 			m[i].Line = lines.Nearest(m[i].Key)
 		}
+		m[i].Key, m[i].Problem = shown(m[i].Key, longestKey), shown(m[i].Problem, longestProblem)
 	}
 	slices.SortStableFunc(m, func(a, b Mistake) int { return a.Line - b.Line })
+}
+
+// The most bytes that a mistake repeats of a file.
+const longestKey, longestProblem = 200, 2000
+
+// shown keeps text from a file on one line, and spells out what a terminal would obey. A project's file arrives with a clone.
+func shown(text string, limit int) string {
+	return plain.Clip(strings.ReplaceAll(wake.SpelledOut(plain.Clip(text, limit)), "\n", `\n`), limit)
 }
 
 func (m Mistakes) orNil() error {
