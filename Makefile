@@ -62,6 +62,20 @@ soak:
 	go test -count=1 -timeout 60m -v -run '^TestSoakAcrossHosts$$' -exec 'unshare --map-root-user --net' ./internal/testing/faults \
 		-args -lasts 3m -namespaces -events 6000 -agents 60 -seed $(or $(SEED),$(shell date +%s))
 
+# Go fuzzes one target at a time. FUZZ narrows the targets by name, and PACKAGES by folder. Left alone, shrinking a new input would use up the time.
+FUZZTIME ?= 20s
+FUZZ ?= .
+PACKAGES ?= ./...
+.PHONY: fuzz
+fuzz:
+	for package in $$(go list $(PACKAGES)); do \
+		listed=$$(go test -trimpath -list '^Fuzz' $$package) || exit 1; \
+		for target in $$(echo "$$listed" | grep '^Fuzz' | grep -E '$(FUZZ)'); do \
+			echo "$$target"; \
+			go test -trimpath -run NONE -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 20x $(TESTFLAGS) $$package || exit 1; \
+		done; \
+	done
+
 # COMPARE is another hook's command line, to time on the same events. BENCH=Hook leaves out the slow part.
 ROUNDS ?= 300
 BENCH ?= Hook Hosts Scale

@@ -58,6 +58,11 @@ func ParseTriggers(words []string, withNoise bool) ([]wake.Trigger, error) {
 	return named, nil
 }
 
+func fitsJSON(at time.Time) bool {
+	_, err := at.UTC().MarshalJSON()
+	return err == nil
+}
+
 // ParseSince reads a time in the past: a length back from now ("8h"), the last time that the clock showed "22:00", or a date.
 func ParseSince(text string, now time.Time) (time.Time, error) {
 	text = strings.ToUpper(strings.TrimSpace(text))
@@ -76,7 +81,7 @@ func ParseSince(text string, now time.Time) (time.Time, error) {
 		}
 	}
 	for _, layout := range []string{time.DateOnly, "2006-01-02T15:04", "2006-01-02T15:04:05", time.RFC3339} {
-		if at, err := time.ParseInLocation(layout, strings.Replace(text, " ", "T", 1), now.Location()); err == nil {
+		if at, err := time.ParseInLocation(layout, strings.Replace(text, " ", "T", 1), now.Location()); err == nil && fitsJSON(at) {
 			return at, nil
 		}
 	}
