@@ -46,9 +46,12 @@ func TestGemini(t *testing.T) {
 func TestWhatOnlyGeminiDoes(t *testing.T) {
 	t.Parallel()
 	s := conformance.NewStage(t, "")
+	s.Setenv("FORCE_COLOR", "2") // With 256 colours, as under Node 20 in tmux, the input has no edges. TestGemini has true colour.
 	model := installGemini(s.Home)
 	expectThat(s, strings.Contains(s.Read(s.Dir+"/.gemini/settings.json"), "// Nothing leaves"), "the comment is gone")
 	s.Pane = startGemini(s.Home, conformance.Session)
+
+	expectThat(s, !strings.Contains(s.Pane.Screen(), "▄▄▄"), "the input has edges:\n%s", s.Pane.Screen())
 
 	long := "numbers" // The program would take a repeated word for a loop.
 	for i := range 300 {

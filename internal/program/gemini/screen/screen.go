@@ -69,18 +69,47 @@ func (Terminal) Read(capture pane.Capture) program.Screen {
 	return screen
 }
 
+// rowsToRule is how far above the input its rule can be.
+const rowsToRule = 3
+
+func (r row) isRule() bool { return r.drawnWith("─") }
+
+func (r row) beginsInput() bool {
+	return slices.ContainsFunc([]string{" >", " *", " !", " (r:)"}, func(mark string) bool { return strings.HasPrefix(r.text, mark) })
+}
+
 // findInput finds the edges of the input. An earlier prompt looks the same, but has neither the cursor nor a rule above it.
 func findInput(rows []row) (top, bottom int, found bool) {
-	const rowsToRule = 3
-	bottom = lastIndex(rows, func(r row) bool { return r.drawnWith("▀") || r.drawnWith("─") })
-	top = lastIndex(rows[:max(bottom, 0)], func(r row) bool { return r.drawnWith("▄") || r.drawnWith("─") })
-	if top < 0 || bottom-top < 2 || slices.ContainsFunc(rows[bottom:], row.closesBox) {
+	if top, bottom, found = findDrawnEdges(rows); !found {
+		top, bottom, found = findBlankEdges(rows)
+	}
+	return top, bottom, found && !slices.ContainsFunc(rows[bottom:], row.closesBox)
+}
+
+func findDrawnEdges(rows []row) (top, bottom int, found bool) {
+	bottom = lastIndex(rows, func(r row) bool { return r.drawnWith("▀") || r.isRule() })
+	top = lastIndex(rows[:max(bottom, 0)], func(r row) bool { return r.drawnWith("▄") || r.isRule() })
+	if top < 0 || bottom-top < 2 {
 		return 0, 0, false
 	}
-	first := rows[top+1].text
-	marked := slices.ContainsFunc([]string{" >", " *", " !", " (r:)"}, func(mark string) bool { return strings.HasPrefix(first, mark) })
-	ruled := slices.ContainsFunc(rows[max(top-rowsToRule, 0):top], func(r row) bool { return r.drawnWith("─") })
-	return top, bottom, marked && (ruled || slices.ContainsFunc(rows[top:bottom], func(r row) bool { return r.cursor >= 0 }))
+	ruled := slices.ContainsFunc(rows[max(top-rowsToRule, 0):top], row.isRule)
+	return top, bottom, rows[top+1].beginsInput() && (ruled || slices.ContainsFunc(rows[top:bottom], func(r row) bool { return r.cursor >= 0 }))
+}
+
+// findBlankEdges is for a terminal without true colour, where the edges are blank rows. The further rows of a draft
+// are indented by three spaces, and what follows the input by one.
+func findBlankEdges(rows []row) (top, bottom int, found bool) {
+	rule := lastIndex(rows, row.isRule)
+	below := slices.IndexFunc(rows[rule+1:], row.beginsInput)
+	if top = rule + below; rule < 0 || below < 1 || below > rowsToRule || rows[top].text != "" {
+		return 0, 0, false
+	}
+	after := slices.IndexFunc(rows[top+2:], func(r row) bool { return r.text != "" && !strings.HasPrefix(r.text, "   ") })
+	if after < 0 {
+		return top, len(rows), true // The footer is switched off.
+	}
+	bottom = top + after + 1
+	return top, bottom, rows[bottom].text == ""
 }
 
 // inputRows is the most that the input shows of a draft.

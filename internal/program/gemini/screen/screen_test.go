@@ -57,6 +57,7 @@ func TestRecordedScreensWithAndWithoutStyles(t *testing.T) {
 	for name, want := range map[string]string{
 		"fresh": "input", "idle": "input", "busy": "input busy", "queued": "input busy queued", "shell": "aside",
 		"draft": `input "one\n\n1. two"`, "pasted": `input "[Pasted Text: 12 lines]"`,
+		"256-idle": "input", "256-busy": "input busy", "256-draft": `input "one\n\n1. two"`, "256-completions": `input "/cl"`,
 		"permission": "permission >1once 2always 3no", "write": "permission >1once 2always 3 4no", "tall": "permission >1once 2always 3no",
 		"plan": "plan >1 2once 3no", "plan-feedback": "plan editing 1 2once >3no",
 		"ask-two": "question >1 2 3text", "ask-other": "question 1 2 >3text", "ask-other-written": "question editing 1 2 >3text",
