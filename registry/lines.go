@@ -83,6 +83,26 @@ func (s *keyScanner) visitValue(key writtenKey, value *unstable.Node) {
 	}
 }
 
+// hasMoreKeys counts a key once, however many entries of an array have it.
+func hasMoreKeys(data []byte, limit int) bool {
+	if len(data) <= limit {
+		return false
+	}
+	const partsCompared = 8
+	seen := map[[partsCompared]string]bool{}
+	scanner := keyScanner{onKey: func(key writtenKey) {
+		var name [partsCompared]string
+		for i, part := range key.parts[max(len(key.parts)-partsCompared, 0):] {
+			name[i] = part[:min(len(part), longestKey)]
+		}
+		if len(seen) <= limit {
+			seen[name] = true
+		}
+	}}
+	scanner.scan(data)
+	return len(seen) > limit
+}
+
 // Lines maps each dotted key of a file, in lower case, to the line that sets it.
 type Lines map[string]int
 

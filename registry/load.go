@@ -12,8 +12,11 @@ import (
 	"github.com/wakerelay/wakerelay/internal/system/files"
 )
 
-// maxFileSize keeps a stray file from slowing every hook.
-const maxFileSize = 1 << 20
+// These keep a stray file from slowing every hook. The decoder compares each key with all the others.
+const (
+	maxFileSize = 1 << 20
+	maxKeys     = 10_000
+)
 
 // Load reads the user's file; a missing one gives the defaults.
 // When the error is Mistakes, the config still holds all that could be read, and the hook carries on with that.
@@ -62,7 +65,9 @@ func parse[Root any](file string, data []byte, into *Root, check func(*Report)) 
 		return nil, Mistakes{{File: file, Problem: "the file is larger than 1 MiB"}}
 	}
 	found := encodingMistakes(data)
-	data = mendUTF8(data)
+	if data = mendUTF8(data); hasMoreKeys(data, maxKeys) {
+		return nil, Mistakes{{File: file, Problem: "the file has more than 10,000 different keys"}}
+	}
 	if err := toml.Unmarshal(data, into); err != nil {
 		found = append(found, decodingMistake(data, reflect.TypeFor[Root](), err))
 	} else {

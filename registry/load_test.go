@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -251,6 +252,19 @@ func TestAFingerprintFollowsOnlyItsOwnTable(t *testing.T) {
 	} {
 		if after := loaded(t, strings.Replace(sample, c.from, c.to, 1)).Destinations["boss"].Fingerprint(); (after != before) != c.changes {
 			t.Errorf("%+v gave %s after %s", c, after, before)
+		}
+	}
+}
+
+func TestTooManyDifferentKeysAreRefused(t *testing.T) {
+	for line, refused := range map[string]bool{"key%d = 1\n": true, "[table%d]\n": true, "[[agents]]\nagent_id = \"a%d\"\n": false} {
+		var text strings.Builder
+		for i := range maxKeys + 1 {
+			fmt.Fprintf(&text, line, i)
+		}
+		_, err := Parse("config.toml", []byte(text.String()))
+		if refused != (err != nil) || refused && !strings.HasSuffix(err.Error(), "more than 10,000 different keys") {
+			t.Errorf("%q: %.200v", line, err)
 		}
 	}
 }
