@@ -120,7 +120,7 @@ func (s *step) recoverFrom(w *wake.Wake) {
 		s.setPlan(nil)
 		s.Trouble.Tries = nil
 	case w.Trigger == wake.TriggerInterrupted && s.Living(),
-		w.Trigger == wake.TriggerSent && w.Actor.By != RecoveryActor:
+		w.Trigger == wake.TriggerSent && (w.Actor == nil || w.Actor.By != RecoveryActor):
 		s.setPlan(nil)
 	}
 }
