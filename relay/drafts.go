@@ -1,9 +1,6 @@
 package relay
 
 import (
-	"encoding/json"
-	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -17,31 +14,9 @@ import (
 func (r *relay) recoverDrafts() {
 	var known []*agents.Agent
 	r.View(func() { known = r.Agents.All() })
-	entries, _ := os.ReadDir(r.Dirs.Spool())
-	for _, entry := range entries {
-		if filepath.Ext(entry.Name()) != draftSuffix || !entry.Type().IsRegular() {
-			continue
-		}
-		path := filepath.Join(r.Dirs.Spool(), entry.Name())
-		draft := readDraft(path)
-		if draft != nil && draft.Origin.Process.Gone() && slices.ContainsFunc(known, func(a *agents.Agent) bool { return outlived(a, draft) }) {
-			_ = os.Remove(path)
-		}
-	}
-	spool.Recover(r.Dirs)
-}
-
-// readDraft is nil for a file that is not whole.
-func readDraft(path string) (draft *spool.Event) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil
-	}
-	defer file.Close()
-	if json.NewDecoder(file).Decode(&draft) != nil {
-		return nil
-	}
-	return draft
+	spool.Recover(r.Dirs, func(draft *spool.Event) bool {
+		return slices.ContainsFunc(known, func(a *agents.Agent) bool { return outlived(a, draft) })
+	})
 }
 
 // outlived is true when the draft is this agent's, and the machine is known to have run on after it.

@@ -81,14 +81,12 @@ func (r *relay) tidy() {
 	}
 }
 
-const draftSuffix = ".tmp"
-
 // removeDrafts removes the files that a process was killed in the middle of writing.
 func removeDrafts(dir string) {
 	const abandoned = time.Minute
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
-		if filepath.Ext(entry.Name()) != draftSuffix {
+		if filepath.Ext(entry.Name()) != ".tmp" {
 			continue
 		}
 		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()).Abs() > abandoned {

@@ -47,7 +47,8 @@ func (d *Draft) Finish(dirs paths.Dirs, event *Event) (Stored, error) {
 
 // Recover publishes the drafts whose agents have gone, as all have after a power cut that undid a rename.
 // While its agent lives, a draft is of a hook that still runs, or that was killed and so promised nothing.
-func Recover(dirs paths.Dirs) {
+// It removes those that are abandoned: left by a killed hook whose agent went on.
+func Recover(dirs paths.Dirs, abandoned func(*Event) bool) {
 	entries, _ := os.ReadDir(dirs.Spool())
 	for _, entry := range entries {
 		id, isDraft := strings.CutSuffix(entry.Name(), draftSuffix)
@@ -57,7 +58,11 @@ func Recover(dirs paths.Dirs) {
 		path := filepath.Join(dirs.Spool(), entry.Name())
 		data, _ := os.ReadFile(path)
 		first, _, synced := bytes.Cut(data, []byte("\n"))
-		if event, err := decode(first, id); synced && err == nil && event.Origin.Process.Gone() {
+		switch event, err := decode(first, id); {
+		case !synced || err != nil || !event.Origin.Process.Gone():
+		case abandoned(event):
+			_ = os.Remove(path)
+		default:
 			_ = os.Rename(path, filepath.Join(dirs.Spool(), id+suffix))
 		}
 	}

@@ -33,7 +33,7 @@ func TestAPowerCutCostsADraftOnlyItsPaneData(t *testing.T) {
 		draft := Begin(dirs, event)
 		event.Wake.PaneDelta = []string{"a line"}
 		c.then(draft, dirs, event)
-		Recover(dirs)
+		Recover(dirs, func(*Event) bool { return false })
 		lines := -1
 		for _, path := range List(dirs) {
 			got, err := Load(path)
