@@ -150,6 +150,8 @@ func ownSession(scene string) string { return usersChat + "openclaw_session_key 
 
 func TestTheRealOpenClaw(t *testing.T) {
 	g := startGateway(t)
+	// This comes first, because a message that another scene sends to the user's chat can give the main session that chat.
+	expect(t, play(t.Context(), g.destination(t, mainSession), "early"), delivery.Done, "reached no chat")
 	t.Run("with a gateway", func(t *testing.T) {
 		for name, scene := range map[string]func(*testing.T){
 			"the main session": g.mainSession, "the webhook route": g.webhookRoute, "a stop": g.stop,
@@ -187,7 +189,6 @@ func TestTheRealOpenClaw(t *testing.T) {
 
 func (g *gateway) mainSession(t *testing.T) {
 	destination := g.destination(t, mainSession+"[[agents]]\nagent_id = 'other'\nopenclaw_session_id = 'mistyped'")
-	expect(t, play(t.Context(), destination, "early"), delivery.Done, "reached no chat")
 	g.fromUser <- "play:hello"
 	g.await(t, "chat 42", "Heard hello")
 
