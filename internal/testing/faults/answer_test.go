@@ -9,6 +9,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/wakerelay/wakerelay/internal/fleet"
 	"github.com/wakerelay/wakerelay/internal/fleet/control"
@@ -205,6 +206,25 @@ func TestAnAnswerByKeysOutlivesItsRelay(t *testing.T) {
 		c := p.answer("--deny", "Use make.")
 		p.await("the reason", func() bool { return len(p.client.submitted) > 0 })
 		c.killRelayOf(p.host, func() {})
+		p.prompt(<-p.client.submitted, true)
+		c.exits(0, "")
+		p.got("3", "Use make.")
+	})
+	t.Run("before the Enter for its reason, again and again", func(t *testing.T) {
+		p := alone(t).atDialog(codex{})
+		p.client.change(func() { p.client.entersToMiss = 1 })
+		c := p.answer("--deny", "Use make.")
+		p.await("the Enter", func() (missed bool) {
+			p.client.change(func() { missed = p.client.entersToMiss == 0 })
+			return missed
+		})
+		var killed time.Time
+		p.await("the reason", func() bool {
+			if time.Since(killed) > 4*time.Second {
+				c.killRelayOf(p.host, func() { killed = time.Now() })
+			}
+			return len(p.client.submitted) > 0
+		})
 		p.prompt(<-p.client.submitted, true)
 		c.exits(0, "")
 		p.got("3", "Use make.")

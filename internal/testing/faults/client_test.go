@@ -49,6 +49,8 @@ type client struct {
 	dialog string
 	// dialogStays is true for a client that is slow to act on a key.
 	dialogStays bool
+	// entersToMiss counts those that are yet to get lost.
+	entersToMiss int
 	// overdue is a text that has come too late to be shown.
 	overdue string
 }
@@ -109,6 +111,8 @@ func (c *client) press(key string) {
 			c.dialog = ""
 		}
 		c.chosen <- key
+	case key == enter && c.entersToMiss > 0:
+		c.entersToMiss--
 	case key == enter && text != "":
 		c.draft = ""
 		c.note(text, true)

@@ -95,7 +95,10 @@ func (t *answering) confirmKeys(ctx context.Context) error {
 func (t *answering) finishDenial(ctx context.Context) error {
 	mayBeSent := t.earlier == journal.AnswerReasonSent
 	if mayBeSent {
-		waiting, cancel := context.WithTimeout(ctx, agents.KeysTakeEffect)
+		// The wait counts from the Enter, so that it ends even if no relay lives for the whole of it.
+		var sent time.Time
+		t.state.View(func() { sent = agents.Monotonic(t.progress().At, time.Now()) })
+		waiting, cancel := context.WithDeadline(ctx, sent.Add(agents.KeysTakeEffect))
 		defer cancel()
 		if t.state.WaitFor(waiting, func() bool { return t.progress().Followed }) == nil {
 			return nil
