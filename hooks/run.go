@@ -73,11 +73,10 @@ func Run(programs program.List, args []string, in io.Reader, out io.Writer) {
 		os.Exit(0)
 	})
 	defer h.limit.Stop()
-	if h.Event, err = h.adapter.Events.Read(patientReader{in, h.limit}); err != nil {
+	if h.Event, err = h.adapter.Events.Read(&patientReader{Reader: in, limit: h.limit}); err != nil {
 		h.log.Printf("%v", err)
 		return
 	}
-	h.limit.Reset(workLimit)
 	h.handle()
 }
 
@@ -87,16 +86,21 @@ func (h *hook) survive() {
 	}
 }
 
-// patientReader starts the time limit afresh while input keeps coming, so that a huge payload costs no wake.
+// patientReader counts only the time spent waiting for input against readLimit, and starts afresh while input keeps coming.
+// So a huge payload costs no wake, even on a busy machine.
 type patientReader struct {
 	io.Reader
-	limit *time.Timer
+	limit  *time.Timer
+	waited time.Duration
 }
 
-func (r patientReader) Read(buffer []byte) (int, error) {
+func (r *patientReader) Read(buffer []byte) (int, error) {
+	r.limit.Reset(readLimit - r.waited)
+	defer r.limit.Reset(workLimit)
+	began := time.Now()
 	n, err := r.Reader.Read(buffer)
-	if n == len(buffer) {
-		r.limit.Reset(readLimit)
+	if r.waited += time.Since(began); n == len(buffer) {
+		r.waited = 0
 	}
 	return n, err
 }
