@@ -139,7 +139,7 @@ func (p Pane) Say(text string) {
 	p.Press("Enter")
 }
 
-// SayUnhurried is Say with a model that replies only once the client has drawn the turn's start, as any real model does.
+// SayUnhurried is Say with a model that replies only once the client has drawn the prompt, as any real model does.
 // The old client records a prompt when it draws it, and on a busy machine a scripted answer can overtake that.
 func (p Pane) SayUnhurried(text string) {
 	p.home.T.Helper()
@@ -147,6 +147,6 @@ func (p Pane) SayUnhurried(text string) {
 	model.paused.Lock()
 	defer model.paused.Unlock()
 	if p.Say(text); !strings.HasPrefix(text, "/") {
-		p.Await("esc to interrupt")
+		p.Await("❯ " + text)
 	}
 }
