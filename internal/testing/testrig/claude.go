@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -147,6 +148,11 @@ func (p Pane) SayUnhurried(text string) {
 	model.paused.Lock()
 	defer model.paused.Unlock()
 	if p.Say(text); !strings.HasPrefix(text, "/") {
+		// The client shows a passing copy of the prompt before it has drawn the conversation, so only the record tells.
+		Eventually(p.home.T, "the prompt's record", func() bool {
+			transcripts, _ := filepath.Glob(p.home.Dir + "/.claude/projects/*/*.jsonl")
+			return slices.ContainsFunc(transcripts, func(path string) bool { return strings.Contains(p.home.Read(path), text) })
+		})
 		p.Await("❯ " + text)
 	}
 }
