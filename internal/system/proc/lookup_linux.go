@@ -9,6 +9,14 @@ import (
 
 // Lookup describes a running process; a zombie is not running.
 func Lookup(pid int) (Info, bool) {
+	// When a later thread replaces the program, it takes the first one's place. A look in that instant fails, and the next does not.
+	if info, running := readStat(pid); running {
+		return info, true
+	}
+	return readStat(pid)
+}
+
+func readStat(pid int) (Info, bool) {
 	// Raw calls: every hook does this, and os.ReadFile makes three times as many.
 	fd, err := syscall.Open("/proc/"+strconv.Itoa(pid)+"/stat", syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
 	if err != nil {
@@ -23,9 +31,13 @@ func Lookup(pid int) (Info, bool) {
 	stat := string(buffer[:n])
 	open, shut := strings.IndexByte(stat, '('), strings.LastIndexByte(stat, ')')
 	// Places after the name, from proc(5).
-	const state, parent, group, foregroundGroup, startTime = 0, 1, 2, 5, 19
+	const state, parent, group, foregroundGroup, threads, startTime = 0, 1, 2, 5, 17, 19
 	fields := strings.Fields(stat[shut+1:])
-	if open < 0 || shut < open || len(fields) <= startTime || fields[state] == "Z" || fields[state] == "X" {
+	if open < 0 || shut < open || len(fields) <= startTime {
+		return Info{}, false
+	}
+	// The state is that of the first thread, which may have ended before the others.
+	if fields[state] == "X" || fields[state] == "Z" && (fields[threads] == "1" || fields[threads] == "0") {
 		return Info{}, false
 	}
 	info := Info{
