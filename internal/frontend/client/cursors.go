@@ -46,7 +46,10 @@ func (c Client) cursors(reader *journal.Reader) ([]fleet.Cursor, error) {
 	return listed, nil
 }
 
-// behind counts the routed wakes that the cursor has not passed. Only those that a narrower wait may have given are read.
+// mostSkipped bounds what `status` reads for a cursor whose waits keep to an agent or a trigger, and so pass over others' wakes for ever.
+const mostSkipped = 1000
+
+// behind counts the routed wakes that the cursor has not passed. Of those that a narrower wait may have given, it reads the newest.
 func (c cursor) behind(reader *journal.Reader) (count int, err error) {
 	furthest := c.Position
 	for _, ahead := range c.Agents {
@@ -60,18 +63,17 @@ func (c cursor) behind(reader *journal.Reader) (count int, err error) {
 	if count, err = reader.RoutedAfter(furthest); err != nil || furthest == c.Position {
 		return count, err
 	}
-	const pageSize = 500
-	page := journal.Filter{Routed: true, After: c.Position, Until: furthest, Limit: pageSize}
-	sessions, err := reader.Sessions(page)
-	for more := true; more && err == nil; {
-		var entries []journal.Entry
-		entries, err = reader.Entries(page)
-		for _, entry := range entries {
-			if page.After = page.Position(entry); !c.passed(entry.Wake, page.After, sessions) {
-				count++
-			}
+	span := journal.Filter{Routed: true, After: c.Position, Until: furthest, Backwards: true, Limit: mostSkipped}
+	entries, err := reader.Entries(span)
+	if err != nil || len(entries) == 0 {
+		return count, err
+	}
+	span.After = span.Position(entries[len(entries)-1]) - 1
+	sessions, err := reader.Sessions(span)
+	for _, entry := range entries {
+		if !c.passed(entry.Wake, span.Position(entry), sessions) {
+			count++
 		}
-		more = len(entries) == pageSize
 	}
 	return count, err
 }

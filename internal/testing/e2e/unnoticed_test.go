@@ -3,11 +3,14 @@ package e2e
 import (
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/wakerelay/wakerelay/internal/storage/spool"
 	"github.com/wakerelay/wakerelay/internal/testing/testrig"
+	"github.com/wakerelay/wakerelay/wake"
 )
 
 func TestStatusAndDoctorListCursors(t *testing.T) {
@@ -47,4 +50,23 @@ func TestStatusListsTheRelaysDestinationsWhileTheConfigIsBroken(t *testing.T) {
 	if status := h.Must("status"); !regexp.MustCompile(`never-tried +command`).MatchString(status) || !strings.Contains(status, "Problem:") {
 		t.Errorf("status:\n%s", status)
 	}
+}
+
+func TestStatusReadsOnlyTheNewestOfTheWakesThatACursorHasSkipped(t *testing.T) {
+	t.Parallel()
+	h := testrig.NewHome(t)
+	h.Config("[destinations.desktop]\ntype = \"desktop\"\nenabled = false\n")
+	id := ""
+	for _, name := range append(slices.Repeat([]string{"other"}, 1100), "mine") {
+		id = spool.NewID(time.Now(), id)
+		stored, err := spool.Store(h.Dirs, &spool.Event{Wake: wake.Wake{
+			ID: id, Timestamp: time.Now(), Trigger: wake.TriggerResponseComplete, State: wake.StateIdle, Session: wake.Session{SessionID: name, AgentID: name},
+		}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		stored.Close()
+	}
+	h.Must("wait", "--agent", "mine", "--cursor", "narrow")
+	equal(t, "wakes behind", h.Status().Cursors[0].Behind, 999)
 }
