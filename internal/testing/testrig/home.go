@@ -10,8 +10,10 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/wakerelay/wakerelay/internal/system/paths"
+	"github.com/wakerelay/wakerelay/internal/system/proc"
 )
 
 // Home is one scratch user. When the test ends, so does every process that has its HOME.
@@ -164,10 +166,14 @@ func (h *Home) Processes() []int {
 	return pids
 }
 
-// Kill ends a process at once.
+// Kill ends a process, and waits for the last of its threads.
 func Kill(pid int) {
+	info, _ := proc.Lookup(pid)
 	if process, err := os.FindProcess(pid); err == nil {
 		_ = process.Kill()
+	}
+	for deadline := time.Now().Add(Patience); info.PID != 0 && !info.Gone() && time.Now().Before(deadline); {
+		time.Sleep(time.Millisecond)
 	}
 }
 
