@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/wakerelay/wakerelay/internal/program"
 	"github.com/wakerelay/wakerelay/internal/storage/session"
@@ -89,6 +90,9 @@ func (r *recording) sessionEnded() {
 	r.event.Wake.Message, r.event.Wake.Activity, r.event.Cause = r.Message, &totals, r.Cause
 	if r.Cause == spool.Cleared || r.Cause == spool.Resumed {
 		r.event.Noise = "the agent goes on in a new session"
+	}
+	if r.memory.LastID == "" {
+		time.Sleep(time.Millisecond) // This may be that twin, whose id must sort after that of the end which has the totals.
 	}
 	if r.isFirst(unique) {
 		r.closePrompts(spool.Overtaken, anyPrompt)
