@@ -19,9 +19,8 @@ type look struct {
 	// hidden is true while the pane shows something else than this agent.
 	hidden bool
 	ref    pane.Ref
-	// depth is how many lines of scrollback were asked for. await is nil unless the call is under way.
+	// await is nil unless the call is under way.
 	started bool
-	depth   int
 	await   pane.Pending
 
 	captured bool
@@ -49,7 +48,7 @@ func (h *hook) takeLook() *look {
 	if early == nil || !h.wantsPane() {
 		return h.newLook()
 	}
-	if h.early = nil; early.depth < h.deepestCapture() {
+	if h.early = nil; registry.DefaultSettings().PaneCaptureLines < h.deepestCapture() {
 		deeper := h.newLook()
 		deeper.start()
 		early.finish()
@@ -80,7 +79,7 @@ func (l *look) start() {
 }
 
 func (l *look) startAt(depth int) {
-	if l.depth = depth; l.inPane && !l.hidden {
+	if l.inPane && !l.hidden {
 		l.started, l.await = true, l.ref.BeginCapture(depth)
 	}
 }

@@ -42,10 +42,10 @@ func FirstLineNotUTF8(text []byte) int {
 	return 0
 }
 
-// Stamp changes whenever a file is saved, and is empty while there is none.
+// Stamp changes whenever a file is saved, and is empty while the file is missing or empty.
 func Stamp(path string) string {
 	info, err := os.Stat(path)
-	if err != nil {
+	if err != nil || info.Size() == 0 {
 		return ""
 	}
 	return strconv.FormatInt(info.ModTime().UnixNano(), 10) + " " + strconv.FormatInt(info.Size(), 10)

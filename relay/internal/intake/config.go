@@ -1,6 +1,7 @@
 package intake
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"time"
@@ -15,12 +16,8 @@ const awayLimit = 5 * time.Minute
 // followConfig loads the file when it has changed. While it is broken or away, the last good one stays in force.
 // A relay that has had none stores wakes, and routes them once there is one.
 func (in *Intake) followConfig() {
-	stamp := "none"
-	info, err := os.Stat(in.state.Dirs.ConfigFile())
-	present := err == nil && info.Size() > 0
-	if present {
-		stamp = fmt.Sprint(info.ModTime().UnixNano(), " ", info.Size())
-	}
+	saved := files.Stamp(in.state.Dirs.ConfigFile())
+	stamp, present := cmp.Or(saved, "none"), saved != ""
 	if stamp == in.configStamp {
 		return
 	}
